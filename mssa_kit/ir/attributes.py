@@ -1,0 +1,53 @@
+"""The keywords that decorate functions, parameters and globals, in LLVM 14 to 22."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+
+def keywords(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+POINTER_ONLY = keywords("""
+    align allocptr byref byval captures dead_on_return dead_on_unwind dereferenceable
+    dereferenceable_or_null elementtype inalloca initializes nest noalias nocapture nonnull preallocated
+    readnone readonly sret swifterror writable writeonly""")
+INTEGER_ONLY = keywords("allocalign range signext zeroext")
+ON_RESULTS = keywords("""
+    align alignstack dereferenceable dereferenceable_or_null inreg noalias noext nofpclass nonnull noundef
+    range signext zeroext""")
+ON_PARAMETERS = POINTER_ONLY | INTEGER_ONLY | ON_RESULTS | keywords("immarg nofree returned swiftasync swiftself")
+ON_FUNCTIONS = keywords("""
+    align alignstack allockind allocsize alwaysinline argmemonly builtin cold convergent coro_elide_safe
+    coro_only_destroy_when_complete disable_sanitizer_instrumentation fn_ret_thunk_extern hot
+    hybrid_patchable inaccessiblemem_or_argmemonly inaccessiblememonly inlinehint jumptable memory minsize
+    mustprogress naked nobuiltin nocallback nocf_check nocreateundeforpoison nodivergencesource noduplicate
+    nofree noimplicitfloat noinline nomerge nonlazybind noprofile norecurse noredzone noreturn
+    nosanitize_bounds nosanitize_coverage nosync nounwind null_pointer_is_valid optdebug optforfuzzing
+    optnone optsize preallocated presplitcoroutine readnone readonly returns_twice safestack
+    sanitize_address sanitize_alloc_token sanitize_hwaddress sanitize_memory sanitize_memtag
+    sanitize_numerical_stability sanitize_realtime sanitize_realtime_blocking sanitize_thread sanitize_type
+    shadowcallstack skipprofile speculatable speculative_load_hardening ssp sspreq sspstrong strictfp
+    uwtable vscale_range willreturn writeonly""")
+TAKE_A_TYPE = keywords("byref byval elementtype inalloca preallocated sret")
+NEED_AN_ARGUMENT = TAKE_A_TYPE | keywords("""
+    allockind allocsize captures dereferenceable dereferenceable_or_null initializes memory nofpclass range
+    vscale_range addrspace""")
+LINKAGE = keywords("""
+    private internal available_externally linkonce weak common appending extern_weak linkonce_odr weak_odr
+    external dso_local dso_preemptable default hidden protected dllimport dllexport""")
+ON_VARIABLES = LINKAGE | keywords("thread_local unnamed_addr local_unnamed_addr addrspace externally_initialized")
+AFTER_PARAMETERS = ON_FUNCTIONS | keywords("unnamed_addr local_unnamed_addr addrspace comdat")
+
+CALLING_CONVENTION = re.compile(r"\w*cc\d*|(amdgpu|ptx|spir|riscv|intel|aarch64|arm)_\w+")
+MEMORY_EFFECT = re.compile(
+    r"(?:(argmem|inaccessiblemem|errnomem|target_mem\d): )?(none|read|write|readwrite)"
+)
+_NAME_AND_ARGUMENT = re.compile(r'("[^"]*"|[^ (=]*)[ (=]?(.*?)\)?', re.DOTALL)
+
+
+def by_name(attributes: Iterable[str]) -> dict[str, str]:
+    """["align 4", "memory(read)", "cold"] becomes {"align": "4", "memory": "read", "cold": ""}."""
+    return {m[1]: m[2] for m in map(_NAME_AND_ARGUMENT.fullmatch, attributes) if m}

@@ -1,0 +1,250 @@
+"""Blocks and functions."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, TypeVar
+
+from mssa_kit.display import Drawable
+from mssa_kit.errors import IRError, KitError
+from mssa_kit.ir import types
+from mssa_kit.ir.instructions import EXCEPTION_PADS, Instruction, Phi
+from mssa_kit.ir.printer import format_function
+from mssa_kit.ir.types import FunctionType
+from mssa_kit.ir.values import Argument, BlockAddress, Global, Local, Metadata, Value
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from mssa_kit.ir.module import Module
+    from mssa_kit.ir.source import Source
+
+AnInstruction = TypeVar("AnInstruction", bound=Instruction)
+
+
+class Block(Local):
+    """A basic block. Its instructions form a linked list, so inserting and removing take constant time."""
+
+    __slots__ = ("first", "function", "last", "position")
+
+    def __init__(self, function: Function, name: str = "") -> None:
+        super().__init__(types.LABEL, name)
+        self.function = function
+        self.first: Instruction | None = None
+        self.last: Instruction | None = None
+        self.position = -1
+
+    def __iter__(self) -> Iterator[Instruction]:
+        """The instructions in order. The loop may move or erase the one that it is looking at."""
+        instruction = self.first
+        while instruction is not None:
+            following = instruction.next
+            yield instruction
+            instruction = following
+
+    @property
+    def terminator(self) -> Instruction:
+        assert self.last is not None, f"{self.ref} is empty"
+        return self.last
+
+    @property
+    def phis(self) -> list[Phi]:
+        found, instruction = [], self.first
+        while isinstance(instruction, Phi):
+            found.append(instruction)
+            instruction = instruction.next
+        return found
+
+    @property
+    def insertion_point(self) -> Instruction:
+        """The first instruction before which an ordinary one may stand."""
+        return next((i for i in self if i.opcode != "phi" and i.opcode not in EXCEPTION_PADS), self.terminator)
+
+    @property
+    def successors(self) -> list[Block]:
+        """One entry for each edge out, in the terminator's order."""
+        return [o for o in self.last.operands if isinstance(o, Block)] if self.last else []
+
+    @property
+    def predecessors(self) -> list[Block]:
+        """One entry for each edge in."""
+        return [user.parent for user, _ in self.uses if user.parent is not None]
+
+    def insert(self, instruction: AnInstruction, before: Instruction | None = None) -> AnInstruction:
+        """Link in an instruction that is in no block: at the end, or above `before`."""
+        assert instruction.parent is None and (before is None or before.parent is self)
+        above = self.last if before is None else before.previous
+        instruction.parent, instruction.previous, instruction.next = self, above, before
+        if above is None:
+            self.first = instruction
+        else:
+            above.next = instruction
+        if before is None:
+            self.last = instruction
+        else:
+            before.previous = instruction
+        return instruction
+
+    def unlink(self, instruction: Instruction) -> None:
+        """Take an instruction out. It keeps its operands and users; its debug records stay behind."""
+        above, below = instruction.previous, instruction.next
+        if above is None:
+            self.first = below
+        else:
+            above.next = below
+        if below is None:
+            self.last = above
+        else:
+            below.previous = above
+            below.debug_records = instruction.debug_records + below.debug_records
+            instruction.debug_records = ()
+        instruction.parent = instruction.previous = instruction.next = None
+
+
+class Function(Global, Drawable):
+    """A function; a declaration if it has no blocks. `function["then"]` is the block of that name."""
+
+    def __init__(self, module: Module, name: str) -> None:
+        super().__init__(name)
+        self.module = module
+        self.signature: FunctionType = types.function(types.VOID, ())
+        self.arguments: list[Argument] = []
+        self.blocks: list[Block] = []
+        self.attributes: tuple[str, ...] = ()  # all that follows the parameters, as it was read
+        self.metadata: dict[str, str] = {}
+        self.source: Source | None = None
+        self.span = (-1, -1)  # its first and last token in `source`
+        self._names: dict[str, int] | None = None
+
+    @property
+    def entry(self) -> Block:
+        if not self.blocks:
+            raise KitError(f"{self.ref} is only declared: it has no body")
+        return self.blocks[0]
+
+    def instructions(self) -> Iterator[Instruction]:
+        for block in self.blocks:
+            yield from block
+
+    def locals(self) -> Iterator[Local]:
+        """Everything that has a `%name`, in the order of the text."""
+        yield from self.arguments
+        for block in self.blocks:
+            yield block
+            yield from (instruction for instruction in block if instruction.type is not types.VOID)
+
+    def __getitem__(self, name: str) -> Block:
+        wanted = str(name).removeprefix("%")
+        for block in self.blocks:
+            if block.name in (wanted, f'"{wanted}"'):
+                return block
+        raise KitError(f"{self.ref} has no block %{wanted}; it has {_some([b.ref for b in self.blocks])}")
+
+    def __iter__(self) -> Iterator[Block]:
+        return iter(self.blocks)
+
+    def find(self, text: str, block: str | None = None) -> Instruction:
+        """The instruction named `text` (as in "%x"), or else the only one whose line contains it."""
+        among = list(self.instructions() if block is None else self[block])
+        found = [i for i in among if i.type is not types.VOID and i.ref == text]
+        found = found or [i for i in among if text in str(i) or text in repr(i)]
+        if not found:
+            raise KitError(f"no instruction of {self.ref} contains {text!r}")
+        if len(found) > 1:
+            listed = _some([f"`{i!r}` in {i.block.ref}" for i in found])
+            raise KitError(f"{text!r} matches {len(found)} instructions: {listed}")
+        return found[0]
+
+    def claim_name(self, wanted: str) -> str:
+        """A name like `wanted` that nothing in the function has. Numbers are left to `renumber`."""
+        if not wanted or wanted.isdigit():
+            return ""
+        if self._names is None:
+            self._names = {value.name: 0 for value in self.locals()}
+        name = wanted
+        while name in self._names:
+            self._names[wanted] += 1
+            name = suffixed(wanted, str(self._names[wanted]))
+        self._names[name] = 0
+        return name
+
+    def release_name(self, name: str) -> None:
+        if self._names is not None and not self._names.get(name):
+            self._names.pop(name, None)
+
+    def renumber(self, keep_gaps: bool = False) -> None:
+        """Number the unnamed values 0, 1, 2… With `keep_gaps`, only if their numbers do not already rise."""
+        unnamed = [value for value in self.locals() if not value.name or value.name.isdigit()]
+        if keep_gaps:
+            numbers = [int(value.name) if value.name else -1 for value in unnamed]
+            if all(a < b for a, b in zip([-1, *numbers], numbers, strict=False)):
+                return
+        for number, value in enumerate(unnamed):
+            value.name = str(number)
+
+    def copy(self) -> Function:
+        """A twin to change freely. It sees the same globals, but the module does not list it."""
+        twin = copy.copy(self)
+        twin._names = None
+        twin.arguments = [Argument(a.type, a.name, a.attributes) for a in self.arguments]
+        twin.blocks = [Block(twin, block.name) for block in self.blocks]
+        twins: dict[Value, Value] = {self: twin}
+        twins.update(zip(self.arguments, twin.arguments, strict=True))
+        blocks = dict(zip(self.blocks, twin.blocks, strict=True))
+        twins.update(blocks.items())
+        for old in self.instructions():
+            twins[old] = blocks[old.block].insert(old.clone(()))
+
+        def translated(value: Value) -> Value:
+            if isinstance(value, BlockAddress) and value.block in blocks:
+                address = BlockAddress(value.type, value.text)
+                address.block = blocks[value.block]
+                return address
+            return translated_metadata(value) if isinstance(value, Metadata) else twins.get(value, value)
+
+        def translated_metadata(metadata: Metadata) -> Metadata:
+            return Metadata(metadata.template, [twins.get(value, value) for value in metadata.values])
+
+        for old_block, new_block in blocks.items():
+            new_block.position = old_block.position
+            for old, new in zip(old_block, new_block, strict=True):
+                new.set_operands(map(translated, old.operands))
+                new.debug_records = tuple(map(translated_metadata, old.debug_records))
+                new.position = old.position
+                if isinstance(new, Phi):
+                    new.blocks = [blocks[block] for block in new.blocks]
+        return twin
+
+    def error(self, message: str, at: Block | Instruction | None = None) -> IRError:
+        """An error that points at the line `at` was read from, or quotes it if an edit made it."""
+        position = self.span[0] if at is None else at.position
+        if self.source is not None and position >= 0:
+            return self.source.error(message, position)
+        return IRError(message, text="" if at is None else f"  {at!r}")
+
+    def to_networkx(self) -> nx.MultiDiGraph[str]:
+        """The control-flow graph, with block names as nodes."""
+        import networkx as nx
+
+        graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
+        graph.add_nodes_from(block.name for block in self.blocks)
+        graph.add_edges_from((b.name, successor.name) for b in self.blocks for successor in b.successors)
+        return graph
+
+    def __str__(self) -> str:
+        return format_function(self)
+
+    def __repr__(self) -> str:
+        return f"<Function {self.ref}>"
+
+
+def suffixed(name: str, suffix: str) -> str:
+    """`name` with `suffix` added, inside the quotes if it has any; empty if `name` is only a number."""
+    if not name or name.isdigit():
+        return ""
+    return f'{name[:-1]}{suffix}"' if name.endswith('"') else name + suffix
+
+
+def _some(items: list[str]) -> str:
+    return ", ".join(items[:12]) + (", …" if len(items) > 12 else "")

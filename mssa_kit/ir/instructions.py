@@ -1,0 +1,382 @@
+"""Instructions. Those that passes reason about have a class each; the rest are `Other`."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Self
+
+from mssa_kit.ir import types
+from mssa_kit.ir.types import FunctionType, Type, VectorType
+from mssa_kit.ir.values import Global, Local, Metadata, Value, interleave
+
+if TYPE_CHECKING:
+    from mssa_kit.ir.function import Block, Function
+
+TERMINATORS = frozenset(
+    {"ret", "br", "switch", "indirectbr", "invoke", "callbr", "resume", "unreachable"}
+    | {"catchswitch", "catchret", "cleanupret"}
+)
+EXCEPTION_PADS = frozenset({"landingpad", "catchpad", "cleanuppad", "catchswitch"})
+
+
+def _words(*words: str) -> str:
+    return " ".join(filter(None, words))
+
+
+class Instruction(Local):
+    """One instruction, and the value that it makes. Change operands through `set_operand` only."""
+
+    __slots__ = (
+        "debug_records",
+        "flags",
+        "metadata",
+        "next",
+        "opcode",
+        "operands",
+        "parent",
+        "position",
+        "previous",
+    )
+
+    def __init__(self, opcode: str, type_: Type, operands: Iterable[Value], name: str = "") -> None:
+        self.type = type_
+        self.name = name
+        self.uses = {}
+        self.debug_uses = None
+        self.opcode = opcode
+        self.operands = list(operands)
+        self.flags: tuple[str, ...] = ()  # nsw, inbounds, fast, ...
+        self.metadata: dict[str, str] = {}  # such as {"!tbaa": "!5"}
+        self.debug_records: tuple[Metadata, ...] = ()  # the #dbg_ lines just above
+        self.parent: Block | None = None
+        self.previous: Instruction | None = None
+        self.next: Instruction | None = None
+        self.position = -1  # the number of its first token, if it was read from text
+        self._start_using()
+
+    def _start_using(self) -> None:
+        for index, operand in enumerate(self.operands):
+            if isinstance(operand, Local):
+                operand.uses[self, index] = None
+
+    def set_operand(self, index: int, new: Value) -> None:
+        old, index = self.operands[index], index % len(self.operands)
+        if isinstance(old, Local):
+            del old.uses[self, index]
+        self.operands[index] = new
+        if isinstance(new, Local):
+            new.uses[self, index] = None
+
+    def set_operands(self, operands: Iterable[Value]) -> None:
+        new = list(operands)
+        for index, operand in enumerate(self.operands):
+            if isinstance(operand, Local):
+                del operand.uses[self, index]
+        self.operands = new
+        self._start_using()
+
+    def clone(self, operands: Iterable[Value] | None = None) -> Self:
+        """A twin with the same name that is in no block and has no users."""
+        twin = copy.copy(self)
+        Instruction.__init__(twin, self.opcode, self.type, self.operands if operands is None else operands)
+        twin.name, twin.flags, twin.metadata = self.name, self.flags, dict(self.metadata)
+        return twin
+
+    @property
+    def block(self) -> Block:
+        assert self.parent is not None, f"`{self}` is in no block"
+        return self.parent
+
+    @property
+    def function(self) -> Function:
+        return self.block.function
+
+    @property
+    def is_terminator(self) -> bool:
+        return self.opcode in TERMINATORS
+
+    def operation(self, brief: bool) -> str:
+        """The text after `%name =`. If `brief`, without alignment and attributes."""
+        return _words(self.opcode, *self.flags, ", ".join(operand.typed for operand in self.operands))
+
+    def __str__(self) -> str:
+        text = self.operation(brief=False)
+        for kind, node in self.metadata.items():
+            text += f", {kind} {node}"
+        return text if self.type is types.VOID else f"%{self.name} = {text}"
+
+    def __repr__(self) -> str:
+        """One short line, as the pictures show it."""
+        text = self.operation(brief=True)
+        text = " ".join(text.split()) if "\n" in text else text
+        return text if self.type is types.VOID else f"%{self.name} = {text}"
+
+
+class Binary(Instruction):
+    __slots__ = ()
+
+    def operation(self, brief: bool) -> str:
+        return _words(self.opcode, *self.flags, f"{self.operands[0].typed}, {self.operands[1].ref}")
+
+
+class Compare(Instruction):
+    __slots__ = ("predicate",)
+
+    def __init__(self, opcode: str, predicate: str, left: Value, right: Value, name: str = "") -> None:
+        super().__init__(opcode, types.shaped_like(left.type, types.I1), (left, right), name)
+        self.predicate = predicate
+
+    def operation(self, brief: bool) -> str:
+        left, right = self.operands
+        return _words(self.opcode, *self.flags, self.predicate, f"{left.typed}, {right.ref}")
+
+
+class Cast(Instruction):
+    __slots__ = ()
+
+    def operation(self, brief: bool) -> str:
+        return f"{super().operation(brief)} to {self.type}"
+
+
+class Select(Instruction):
+    __slots__ = ()
+
+    def __init__(self, condition: Value, if_true: Value, if_false: Value, name: str = "") -> None:
+        super().__init__("select", if_true.type, (condition, if_true, if_false), name)
+
+
+class Alloca(Instruction):
+    """Its one operand, if it has any, is the number of elements."""
+
+    __slots__ = ("align", "allocated_type")
+
+    def __init__(self, allocated_type: Type, count: Value | None = None, name: str = "") -> None:
+        super().__init__("alloca", types.PTR, () if count is None else (count,), name)
+        self.allocated_type = allocated_type
+        self.align = 0
+
+    def operation(self, brief: bool) -> str:
+        parts = [_words("alloca", *self.flags, self.allocated_type.text), *(n.typed for n in self.operands)]
+        if self.align and not brief:
+            parts.append(f"align {self.align}")
+        if self.type is not types.PTR:
+            parts.append(self.type.text.removeprefix("ptr "))
+        return ", ".join(parts)
+
+
+class LoadOrStore(Instruction):
+    __slots__ = ("align", "ordering", "scope", "volatile")
+
+    def __init__(self, opcode: str, type_: Type, operands: Iterable[Value], name: str = "") -> None:
+        super().__init__(opcode, type_, operands, name)
+        self.volatile = False
+        self.ordering = ""  # empty unless atomic
+        self.scope = ""
+        self.align = 0  # 0 stands for the type's own alignment
+
+    @property
+    def pointer(self) -> Value:
+        return self.operands[-1]
+
+    @property
+    def accessed_type(self) -> Type:
+        return self.operands[0].type if self.opcode == "store" else self.type
+
+    @property
+    def is_ordered(self) -> bool:
+        """Must it keep its place among other accesses, whatever its address?"""
+        return self.volatile or self.ordering not in ("", "unordered")
+
+    def operation(self, brief: bool) -> str:
+        first = self.operands[0].typed if self.opcode == "store" else self.type.text
+        text = f"{first}, {self.pointer.typed}"
+        if self.volatile:
+            text = "volatile " + text
+        if self.ordering:
+            text = _words("atomic", text, self.scope, self.ordering)
+        return f"{self.opcode} {text}" + (f", align {self.align}" if self.align and not brief else "")
+
+
+class Load(LoadOrStore):
+    __slots__ = ()
+
+    def __init__(self, type_: Type, pointer: Value, name: str = "") -> None:
+        super().__init__("load", type_, (pointer,), name)
+
+
+class Store(LoadOrStore):
+    __slots__ = ()
+
+    def __init__(self, value: Value, pointer: Value) -> None:
+        super().__init__("store", types.VOID, (value, pointer))
+
+    @property
+    def value(self) -> Value:
+        return self.operands[0]
+
+
+def address_type(operands: Sequence[Value]) -> Type:
+    """What a getelementptr yields: a pointer, or a vector of them if any operand is a vector."""
+    widest = next((o.type for o in operands if isinstance(o.type, VectorType)), operands[0].type)
+    return types.shaped_like(widest, operands[0].type.scalar)
+
+
+class GetElementPtr(Instruction):
+    __slots__ = ("source_type",)
+
+    def __init__(self, source_type: Type, operands: Sequence[Value], name: str = "") -> None:
+        super().__init__("getelementptr", address_type(operands), operands, name)
+        self.source_type = source_type
+
+    def operation(self, brief: bool) -> str:
+        listed = ", ".join([self.source_type.text, *(operand.typed for operand in self.operands)])
+        return _words(self.opcode, *(() if brief else self.flags), listed)
+
+
+class Phi(Instruction):
+    """Operand i arrives from `blocks[i]`. A block with two edges to this one is listed twice."""
+
+    __slots__ = ("blocks",)
+
+    def __init__(self, type_: Type, incoming: Sequence[tuple[Value, Block]] = (), name: str = "") -> None:
+        super().__init__("phi", type_, [value for value, _ in incoming], name)
+        self.blocks = [block for _, block in incoming]
+
+    @property
+    def incoming(self) -> list[tuple[Value, Block]]:
+        return list(zip(self.operands, self.blocks, strict=True))
+
+    def value_from(self, block: Block) -> Value:
+        return self.operands[self.blocks.index(block)]
+
+    def add_incoming(self, value: Value, block: Block) -> None:
+        if isinstance(value, Local):
+            value.uses[self, len(self.operands)] = None
+        self.operands.append(value)
+        self.blocks.append(block)
+
+    def remove_incoming(self, block: Block) -> None:
+        """Forget one edge from `block`."""
+        index = self.blocks.index(block)
+        del self.blocks[index]
+        self.set_operands(self.operands[:index] + self.operands[index + 1 :])
+
+    def clone(self, operands: Iterable[Value] | None = None) -> Self:
+        twin = super().clone(operands)
+        twin.blocks = list(self.blocks)
+        return twin
+
+    def operation(self, brief: bool) -> str:
+        pad = "" if brief else " "
+        pairs = ", ".join(f"[{pad}{value.ref}, {block.ref}{pad}]" for value, block in self.incoming)
+        return _words("phi", *self.flags, self.type.text, pairs)
+
+
+class Call(Instruction):
+    """`call`, `invoke` or `callbr`. Its operands: arguments, bundle operands, successors, the callee."""
+
+    __slots__ = ("argument_attributes", "attributes", "bundles", "forwards_varargs", "prefix", "signature", "tail")
+
+    def __init__(self, signature: FunctionType, callee: Value, arguments: Sequence[Value], name: str = ""):
+        super().__init__("call", signature.result, (*arguments, callee), name)
+        self.signature = signature
+        self.tail = ""
+        self.forwards_varargs = False
+        self.prefix: tuple[str, ...] = ()  # the calling convention and the result's attributes
+        self.argument_attributes: tuple[tuple[str, ...], ...] = ((),) * len(arguments)
+        self.attributes: tuple[str, ...] = ()
+        self.bundles: tuple[tuple[str, int], ...] = ()  # each tag, and how many operands it has
+
+    @property
+    def callee(self) -> Value:
+        return self.operands[-1]
+
+    @property
+    def arguments(self) -> list[Value]:
+        return self.operands[: len(self.argument_attributes)]
+
+    @property
+    def callee_name(self) -> str:
+        """The name without `@`; empty for an indirect call."""
+        return self.callee.name if isinstance(self.callee, Global) else ""
+
+    def operation(self, brief: bool) -> str:
+        remaining = iter(self.operands)
+        arguments = ", ".join(
+            _words(value.type.text, *(() if brief else attributes), value.ref)
+            for attributes, value in zip(self.argument_attributes, remaining, strict=False)
+        )
+        target = f"{self.callee.ref}({', '.join(filter(None, [arguments, '...' * self.forwards_varargs]))})"
+        if brief:
+            text = _words(self.opcode, self.type.text, target)
+        else:
+            shown = self.signature if self.signature.variadic else self.type
+            text = _words(self.tail, self.opcode, *self.flags, *self.prefix, shown.text, target)
+            text = _words(text, *self.attributes)
+        bundles = [f"{tag}({', '.join(next(remaining).typed for _ in range(n))})" for tag, n in self.bundles]
+        if bundles:
+            text += f" [ {', '.join(bundles)} ]"
+        labels = [successor.typed for successor in remaining][:-1]
+        if self.opcode == "invoke":
+            text += f"\n          to {labels[0]} unwind {labels[1]}"
+        elif self.opcode == "callbr":
+            text += f"\n          to {labels[0]} [{', '.join(labels[1:])}]"
+        return text
+
+
+class Branch(Instruction):
+    """`Branch(target)` or `Branch(condition, if_true, if_false)`."""
+
+    __slots__ = ()
+
+    def __init__(self, *operands: Value) -> None:
+        super().__init__("br", types.VOID, operands)
+
+    def operation(self, brief: bool) -> str:
+        if brief and len(self.operands) == 3:
+            return "br " + ", ".join(operand.ref for operand in self.operands)
+        return super().operation(brief)
+
+
+class Switch(Instruction):
+    """Its operands: the selector, the default block, then a constant and a block for each case."""
+
+    __slots__ = ()
+
+    def __init__(self, *operands: Value) -> None:
+        super().__init__("switch", types.VOID, operands)
+
+    @property
+    def cases(self) -> list[tuple[Value, Value]]:
+        return list(zip(self.operands[2::2], self.operands[3::2], strict=True))
+
+    def operation(self, brief: bool) -> str:
+        head = f"switch {self.operands[0].typed}, {self.operands[1].typed} ["
+        if brief:
+            return head + ", ".join(f"{value.ref}: {block.ref}" for value, block in self.cases) + "]"
+        return head + "".join(f"\n    {value.typed}, {block.typed}" for value, block in self.cases) + "\n  ]"
+
+
+class Return(Instruction):
+    __slots__ = ()
+
+    def __init__(self, *value: Value) -> None:
+        super().__init__("ret", types.VOID, value)
+
+    def operation(self, brief: bool) -> str:
+        return super().operation(brief) if self.operands else "ret void"
+
+
+class Other(Instruction):
+    """Any other instruction: its operands, and the text between them as it was read."""
+
+    __slots__ = ("details", "template")
+
+    def __init__(self, opcode: str, type_: Type, template: Sequence[str], operands: Sequence[Value]) -> None:
+        super().__init__(opcode, type_, operands)
+        self.template = tuple(template)
+        self.details: tuple[str, ...] = ()  # member indices; or an atomic's operation and orderings
+
+    def operation(self, brief: bool) -> str:
+        return _words(self.opcode, *self.flags, interleave(self.template, self.operands))

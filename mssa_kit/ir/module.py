@@ -1,0 +1,92 @@
+"""A module: functions, global variables, and what they refer to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from mssa_kit.display import Drawable
+from mssa_kit.errors import KitError
+from mssa_kit.ir.attributes import by_name
+from mssa_kit.ir.function import Function
+from mssa_kit.ir.layout import DataLayout
+from mssa_kit.ir.printer import format_module
+from mssa_kit.ir.source import joined, tokenize
+from mssa_kit.ir.types import Type
+from mssa_kit.ir.values import Global
+
+
+class Module(Drawable):
+    """Iterating gives the functions that have a body; `module["f"]` is the function of that name."""
+
+    def __init__(self) -> None:
+        self.header: list[str] = []  # source_filename, target, module asm
+        self.types: dict[str, Type] = {}
+        self.comdats: list[str] = []
+        self.globals: dict[str, Global] = {}
+        self.attribute_groups: dict[str, tuple[str, ...]] = {}
+        self.metadata: dict[str, str] = {}  # "!5" to its text
+        self.summaries: list[str] = []
+        self.notes: list[str] = []  # what the parser had to assume
+        self._expanded: dict[tuple[str, ...], dict[str, str]] = {}
+        self._nodes: dict[str, tuple[str, ...]] = {}
+
+    @property
+    def functions(self) -> list[Function]:
+        """The functions that have a body."""
+        return [value for value in self.globals.values() if isinstance(value, Function) and value.blocks]
+
+    def __iter__(self) -> Iterator[Function]:
+        return iter(self.functions)
+
+    def __getitem__(self, name: str) -> Function:
+        name = str(name).removeprefix("@")
+        found = self.globals.get(name) or self.globals.get(f'"{name}"')
+        if not isinstance(found, Function):
+            raise KitError(f"there is no function @{name}; {self._inventory()}")
+        return found
+
+    def function(self, name: str | None = None) -> Function:
+        """The function called `name`, or the only one that has a body."""
+        if name is not None:
+            return self[name]
+        if len(self.functions) != 1:
+            raise KitError(("name the function that you want; " if self.functions else "") + self._inventory())
+        return self.functions[0]
+
+    def _inventory(self) -> str:
+        names = [function.ref for function in self.functions]
+        return "the module defines " + (", ".join(names[:20]) + ", …" * (len(names) > 20) or "no function")
+
+    @cached_property
+    def layout(self) -> DataLayout:
+        lines = [line for line in self.header if line.startswith("target datalayout")]
+        return DataLayout(lines[-1].split('"')[1] if lines else "")
+
+    def expand(self, attributes: tuple[str, ...]) -> dict[str, str]:
+        """Each attribute's name and argument, with groups such as `#0` spelled out."""
+        if attributes not in self._expanded:
+            spelled = [each for word in attributes for each in self.attribute_groups.get(word, (word,))]
+            self._expanded[attributes] = by_name(spelled)
+        return self._expanded[attributes]
+
+    def node(self, reference: str) -> tuple[str, ...]:
+        """The operands, as text, of a metadata tuple such as `!5` or `!{i32 1}`; none for anything else."""
+        if reference not in self._nodes:
+            tokens = tokenize(self.metadata.get(reference, reference).removeprefix("distinct "))
+            operands: list[list[str]] = [[]]
+            depth = 0
+            for token in tokens[2:-1] if tokens[:2] == ["!", "{"] else ():
+                depth += (token in ("{", "(", "[")) - (token in ("}", ")", "]"))
+                if token == "," and depth == 0:
+                    operands.append([])
+                else:
+                    operands[-1].append(token)
+            self._nodes[reference] = tuple(joined(operand) for operand in operands if operand)
+        return self._nodes[reference]
+
+    def __str__(self) -> str:
+        return format_module(self)
+
+    def __repr__(self) -> str:
+        return f"<Module: {self._inventory().removeprefix('the module defines ')}>"

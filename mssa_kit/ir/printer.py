@@ -1,0 +1,86 @@
+"""Functions and modules as text, laid out as LLVM lays them out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from mssa_kit.ir.types import StructType
+from mssa_kit.ir.values import GlobalVariable, Local
+
+if TYPE_CHECKING:
+    from mssa_kit.ir.function import Function
+    from mssa_kit.ir.module import Module
+
+COMMENT_COLUMN = 50
+
+
+def format_header(function: Function) -> str:
+    parameters = [
+        " ".join([argument.type.text, *argument.attributes] + [argument.ref] * bool(function.blocks))
+        for argument in function.arguments
+    ] + ["..."] * function.signature.variadic
+    metadata = [f"{kind} {node}" for kind, node in function.metadata.items()]
+    words = [*function.linkage, function.signature.result.text, f"{function.ref}({', '.join(parameters)})"]
+    words += function.attributes
+    return " ".join(["define", *words, *metadata] if function.blocks else ["declare", *metadata, *words])
+
+
+def format_function(
+    function: Function,
+    lines: Mapping[Local, Sequence[str]] | None = None,
+    remarks: Mapping[Local, str] | None = None,
+) -> str:
+    """The function's text. `lines` go above an instruction or below a label; `remarks` end their line."""
+    if not function.blocks:
+        return format_header(function) + "\n"
+    lines, remarks = lines or {}, remarks or {}
+    function.renumber(keep_gaps=True)
+    out = [format_header(function) + " {"]
+    for block in function.blocks:
+        if block is not function.entry:
+            out.append("")
+        if block is not function.entry or not _label_is_implied(function):
+            out.append(f"{block.name + ':':<{COMMENT_COLUMN - 1}} {remarks.get(block, '')}".rstrip())
+        out += lines.get(block, ())
+        for instruction in block:
+            out += lines.get(instruction, ())
+            out += [f"    {record.ref}" for record in instruction.debug_records]
+            out.append(f"  {instruction}  {remarks[instruction]}" if instruction in remarks else f"  {instruction}")
+    return "\n".join(out) + "\n}\n"
+
+
+def _label_is_implied(function: Function) -> bool:
+    numbers = [int(argument.name) for argument in function.arguments if argument.name.isdigit()]
+    return function.entry.name == str(max(numbers, default=-1) + 1)
+
+
+def predecessor_remarks(function: Function) -> dict[Local, str]:
+    """LLVM's `; preds =` comments, which list the last branch first."""
+    function.renumber(keep_gaps=True)
+    sources: dict[Local, list[str]] = {block: [] for block in function.blocks[1:]}
+    for block in reversed(function.blocks):
+        for successor in block.successors:
+            sources.get(successor, []).append(block.ref)
+    return {b: "; preds = " + ", ".join(refs) if refs else "; No predecessors!" for b, refs in sources.items()}
+
+
+def format_module(module: Module) -> str:
+    from mssa_kit.ir.function import Function
+
+    # Functions first: that settles the block numbers which a global's `blockaddress` may mention.
+    functions = [
+        format_function(value, remarks=predecessor_remarks(value)).rstrip()
+        for value in module.globals.values()
+        if isinstance(value, Function)
+    ]
+    named = [f"{name} = type {t.body if isinstance(t, StructType) else t}" for name, t in module.types.items()]
+    variables = [str(value) for value in module.globals.values() if isinstance(value, GlobalVariable)]
+    groups = [f"attributes {name} = {{ {' '.join(words)} }}" for name, words in module.attribute_groups.items()]
+    metadata = [f"{name} = {text}" for name, text in module.metadata.items()]
+    sections = [
+        *("\n".join(section) for section in (module.header, named, module.comdats, variables)),
+        *functions,
+        *("\n".join(section) for section in (groups, metadata, module.summaries)),
+    ]
+    return "\n\n".join(filter(None, sections)) + "\n"
