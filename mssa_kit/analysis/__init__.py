@@ -1,0 +1,1 @@
+"""Facts about a function that do not change it."""

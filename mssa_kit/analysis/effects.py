@@ -1,0 +1,104 @@
+"""What an instruction may do to memory, judged from the instruction alone."""
+
+from __future__ import annotations
+
+from enum import Flag
+from functools import lru_cache
+from typing import NamedTuple
+
+from mssa_kit.analysis.intrinsics import known_attributes
+from mssa_kit.ir import Call, Function, Instruction, LoadOrStore
+from mssa_kit.ir.attributes import MEMORY_EFFECT
+
+
+class ModRef(Flag):
+    NONE = 0
+    REF = 1  # may read
+    MOD = 2  # may write
+    MOD_REF = 3
+
+
+class Effects(NamedTuple):
+    """What a call may do to each kind of memory."""
+
+    arguments: ModRef  # reached through its pointer arguments
+    inaccessible: ModRef  # that this module cannot name, such as the heap's bookkeeping
+    errno: ModRef
+    other: ModRef
+
+    @property
+    def overall(self) -> ModRef:
+        return self.arguments | self.inaccessible | self.errno | self.other
+
+
+_WORDS = {"none": ModRef.NONE, "read": ModRef.REF, "write": ModRef.MOD, "readwrite": ModRef.MOD_REF}
+_FIELDS = {"argmem": "arguments", "inaccessiblemem": "inaccessible", "errnomem": "errno"}
+_OLD_SPELLINGS = {
+    "readnone": "none",
+    "readonly": "read",
+    "writeonly": "write",
+    "argmemonly": "argmem: readwrite",
+    "inaccessiblememonly": "inaccessiblemem: readwrite",
+    "inaccessiblemem_or_argmemonly": "argmem: readwrite, inaccessiblemem: readwrite",
+}
+_HARMLESS_BUNDLES = ('"ptrauth"', '"kcfi"', '"convergencectrl"', '"deactivation-symbol"')
+_READING_BUNDLES = ('"deopt"', '"funclet"')
+READS_AND_WRITES = frozenset({"fence", "cmpxchg", "atomicrmw", "va_arg", "catchpad", "catchret"})
+
+
+def callee_attributes(call: Call) -> dict[str, str]:
+    callee = call.callee
+    if not isinstance(callee, Function):
+        return {}
+    return known_attributes(callee.name) or callee.module.expand(callee.attributes)
+
+
+def call_attributes(call: Call) -> dict[str, str]:
+    return call.function.module.expand(call.attributes)
+
+
+def has_attribute(call: Call, name: str) -> bool:
+    return name in call_attributes(call) or name in callee_attributes(call)
+
+
+def call_effects(call: Call) -> Effects:
+    """Both the call and its callee's declaration may make promises; all of them hold."""
+    extra = ModRef.NONE  # an operand bundle lets the call do more than the callee alone would
+    for tag, _ in call.bundles:
+        if tag not in _HARMLESS_BUNDLES and call.callee_name != "llvm.assume":
+            extra |= ModRef.REF if tag in _READING_BUNDLES else ModRef.MOD_REF
+    return _combined(_promises(call_attributes(call)), _promises(callee_attributes(call)), extra)
+
+
+def _promises(attributes: dict[str, str]) -> tuple[str, ...]:
+    old = tuple(meaning for word, meaning in _OLD_SPELLINGS.items() if word in attributes)
+    return (*old, attributes["memory"]) if "memory" in attributes else old
+
+
+@lru_cache(maxsize=1024)
+def _combined(by_call: tuple[str, ...], by_callee: tuple[str, ...], extra: ModRef) -> Effects:
+    allowed = [ModRef.MOD_REF] * 4
+    for promises, exempt in ((by_call, ModRef.NONE), (by_callee, extra)):
+        for promise in promises:
+            allowed = [old & (new | exempt) for old, new in zip(allowed, _parsed(promise), strict=True)]
+    return Effects(*allowed)
+
+
+def _parsed(promise: str) -> Effects:
+    stated = {kind: _WORDS[word] for kind, word in MEMORY_EFFECT.findall(promise)}
+    default = stated.pop("", ModRef.NONE)
+    fields = dict.fromkeys(Effects._fields, default) | {_FIELDS[k]: stated.pop(k) for k in _FIELDS if k in stated}
+    for target_specific in stated.values():
+        fields["inaccessible"] |= target_specific
+    return Effects(**fields)
+
+
+def memory_effect(instruction: Instruction) -> ModRef:
+    """An ordered access counts as both: nothing may be moved across it."""
+    if isinstance(instruction, LoadOrStore):
+        if instruction.is_ordered:
+            return ModRef.MOD_REF
+        return ModRef.MOD if instruction.opcode == "store" else ModRef.REF
+    if isinstance(instruction, Call):
+        return call_effects(instruction).overall
+    return ModRef.MOD_REF if instruction.opcode in READS_AND_WRITES else ModRef.NONE

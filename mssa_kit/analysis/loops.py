@@ -1,0 +1,114 @@
+"""Natural loops. A back edge goes to a block that dominates its source; that block is the loop's header."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from mssa_kit.analysis.dominators import DominatorTree, dominator_tree
+from mssa_kit.analysis.graph import in_function_order, listed, names
+from mssa_kit.display import Drawable, table
+from mssa_kit.ir import Block, Function
+from mssa_kit.steps import Trace
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+
+@dataclass(eq=False, repr=False)
+class Loop:
+    header: Block
+    latches: list[Block]  # the sources of its back edges
+    own_blocks: list[Block]  # those in no inner loop
+    children: list[Loop] = field(default_factory=list)
+    parent: Loop | None = None
+    depth: int = 1
+
+    @property
+    def blocks(self) -> list[Block]:
+        loops = [self]
+        for loop in loops:
+            loops += loop.children
+        return in_function_order(self.header.function, (block for loop in loops for block in loop.own_blocks))
+
+    def __repr__(self) -> str:
+        return f"<Loop at {self.header.ref}>"
+
+
+def natural_loops(function: Function, trace: Trace | None = None) -> Loops:
+    """Walk backwards from each header's back edges until the header. Inner loops go first."""
+    tree = dominator_tree(function)
+    predecessors = tree.graph.predecessors
+    loop_at: dict[Block, Loop] = {}
+    swallowed_by: dict[Block, Block] = {}  # a finished loop acts as one block, its header
+    for header in reversed(tree.preorder):
+        latches = [p for p in dict.fromkeys(predecessors[header]) if tree.dominates(header, p)]
+        if not latches:
+            continue
+        loop = loop_at[header] = Loop(header, latches, [header])
+        if trace:
+            why = f"{header.ref} dominates {listed(latches)}, from where control comes back to it: it heads a loop."
+            trace(why, [header, *((latch, header) for latch in latches)], headers=list(loop_at), loop=loop.blocks)
+        pending = list(latches)
+        while pending:
+            block = _outermost(pending.pop(), swallowed_by)
+            if block is header:
+                continue
+            swallowed_by[block] = header
+            if block in loop_at:
+                loop_at[block].parent = loop
+                loop.children.append(loop_at[block])
+            else:
+                loop.own_blocks.append(block)
+            pending += predecessors[block]
+            if trace:
+                what = f"The whole loop at {block.ref}" if block in loop_at else block.ref
+                why = f"{what} reaches a back edge without passing {header.ref}, so it is inside."
+                trace(why, block, headers=list(loop_at), loop=loop.blocks)
+    if trace:
+        trace(f"There is no other back edge. Loops found: {len(loop_at)}.", headers=list(loop_at))
+    return Loops(tree, list(reversed(loop_at.values())))
+
+
+def _outermost(block: Block, swallowed_by: dict[Block, Block]) -> Block:
+    passed = []
+    while block in swallowed_by:
+        passed.append(block)
+        block = swallowed_by[block]
+    swallowed_by.update(dict.fromkeys(passed, block))  # a short cut for next time
+    return block
+
+
+class Loops(Drawable):
+    """A function's natural loops; iterating gives outer loops before those inside them."""
+
+    def __init__(self, tree: DominatorTree, loops: list[Loop]) -> None:
+        self.tree = tree
+        self.function = tree.function
+        self._loops = loops
+        self.innermost = {block: loop for loop in loops for block in loop.own_blocks}
+        # These close cycles with more than one way in. Such a cycle is no natural loop.
+        self.irreducible_edges = [(a, b) for a, b in tree.graph.retreating_edges() if not tree.dominates(b, a)]
+        for loop in loops:
+            loop.depth = loop.parent.depth + 1 if loop.parent else 1
+
+    def __iter__(self) -> Iterator[Loop]:
+        return iter(self._loops)
+
+    def __len__(self) -> int:
+        return len(self._loops)
+
+    def to_networkx(self) -> nx.DiGraph[str]:
+        """An edge from each loop's header to the headers of the loops just inside it."""
+        import networkx as nx
+
+        return nx.DiGraph({loop.header.name: [inner.header.name for inner in loop.children] for loop in self})
+
+    def to_pandas(self) -> pd.DataFrame:
+        rows = [(loop.header.name, loop.depth, names(loop.latches), names(loop.blocks)) for loop in self]
+        return table(rows, "header", "depth", "latches", "blocks")
+
+    def __repr__(self) -> str:
+        return f"<Loops of {self.function.ref}: {names(loop.header for loop in self) or 'none'}>"

@@ -1,0 +1,83 @@
+"""Checks a MemorySSA against its function by following control flow, not by building it again."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from mssa_kit.analysis.graph import control_flow
+from mssa_kit.analysis.pointers import unchanging_because
+from mssa_kit.errors import IRError
+from mssa_kit.ir import Block, Load
+from mssa_kit.memssa.accesses import MemoryAccess, MemoryDef, MemoryUse, MemoryUseOrDef
+from mssa_kit.memssa.classify import classify
+from mssa_kit.memssa.form import MemorySSA
+
+
+def verify_memory_ssa(memory: MemorySSA) -> None:
+    _check_coverage(memory)
+    _check_use_lists(memory)
+    _check_versions(memory)
+
+
+def _fault(memory: MemorySSA, access: MemoryAccess, problem: str) -> IRError:
+    at = access.instruction if isinstance(access, MemoryUseOrDef) else access.block
+    return memory.function.error(f"`{access!r}` {problem}", at)
+
+
+def _check_coverage(memory: MemorySSA) -> None:
+    function = memory.function
+    for instruction in function.instructions():
+        access, kind = memory.access_of.get(instruction), classify(instruction)
+        if (type(access) if access else None) is not kind:
+            needed = f"a {kind.__name__}" if kind else "no access"
+            raise function.error(f"this needs {needed}, but has {access or 'none'}", instruction)
+        if access and access.block is not instruction.block:
+            raise _fault(memory, access, f"is still in {access.block.ref}, but its instruction has moved")
+    for instruction, access in memory.access_of.items():
+        if instruction.parent is None:
+            raise IRError(f"`{access!r}` belongs to an instruction that has been erased")
+
+
+def _check_use_lists(memory: MemorySSA) -> None:
+    accesses = dict.fromkeys([memory.live_on_entry, *memory])
+    for access in accesses:
+        if isinstance(access, MemoryUseOrDef) and len(access.operands) != 1:
+            raise _fault(memory, access, "must name exactly one version")
+        for index, operand in enumerate(access.operands):
+            if operand not in accesses or isinstance(operand, MemoryUse):
+                raise _fault(memory, access, "names something that is not a version of this memory")
+            if (access, index) not in operand.uses:
+                raise _fault(memory, access, f"is missing from the users of {operand.name}")
+        for user, index in access.uses:
+            if user not in accesses or user.operands[index : index + 1] != [access]:
+                raise _fault(memory, access, f"lists `{user!r}` as a user, which it is not")
+
+
+def _check_versions(memory: MemorySSA) -> None:
+    graph = control_flow(memory.function)
+    entering: dict[Block, MemoryAccess] = {graph.root: memory.live_on_entry, **memory.phis}
+    leaving: dict[Block, MemoryAccess] = {}
+    for block in graph.reverse_postorder:
+        current = entering[block]
+        for access in memory.uses_and_defs(block):
+            if access.defining is not current and not _may_skip_writes(memory, access):
+                raise _fault(memory, access, f"is wrong: the version that reaches it is {current.name}")
+            if isinstance(access, MemoryDef):
+                current = access
+        leaving[block] = current
+        for successor in block.successors:
+            if successor not in memory.phis and entering.setdefault(successor, current) is not current:
+                versions = f"versions {entering[successor].name} and {current.name}"
+                raise memory.function.error(f"{successor.ref} needs a MemoryPhi: {versions} meet there", successor)
+    for block, phi in memory.phis.items():
+        if Counter(phi.blocks) != Counter(block.predecessors):
+            raise _fault(memory, phi, f"must have one operand for each edge into {block.ref}")
+        for version, source in phi.incoming:
+            if version is not leaving.get(source, version):
+                raise _fault(memory, phi, f"is wrong: {source.ref} ends with version {leaving[source].name}")
+
+
+def _may_skip_writes(memory: MemorySSA, access: MemoryUseOrDef) -> bool:
+    load = access.instruction
+    is_plain_load = isinstance(access, MemoryUse) and access.defining is memory.live_on_entry
+    return is_plain_load and isinstance(load, Load) and unchanging_because(load) is not None

@@ -1,0 +1,146 @@
+"""How a kernel explains itself: it calls `trace(...)`, and each call becomes a `Step` of plain data.
+
+A *place* is a string that names part of a function: "%join" is a block, "%join:2" its third
+instruction, "%join:phi" its MemoryPhi, and "%then>%join" an edge.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Set
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
+
+from mssa_kit.display import table
+from mssa_kit.errors import KitError
+from mssa_kit.ir import Block, Function, Instruction, Value
+from mssa_kit.ir.types import VOID
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_STEPS = 3000
+LIVE_ON_ENTRY = "liveOnEntry"
+
+
+def places(function: Function) -> dict[Block | Instruction, str]:
+    found: dict[Block | Instruction, str] = {}
+    for block in function.blocks:
+        found[block] = block.ref
+        found.update((instruction, f"{block.ref}:{index}") for index, instruction in enumerate(block))
+    return found
+
+
+def edge_place(source: Block, target: Block) -> str:
+    return f"{source.ref}>{target.ref}"
+
+
+@dataclass(frozen=True)
+class Label:
+    """What a picture writes beside a row, and the places that its arrows point to."""
+
+    kind: str  # "def", "use" or "phi"
+    text: str
+    targets: tuple[str, ...] = ()
+
+
+@runtime_checkable
+class Labelled(Protocol):
+    def labels(self, place: Mapping[Block | Instruction, str]) -> dict[str, Label]: ...
+
+
+@dataclass(frozen=True)
+class Step:
+    why: str
+    at: tuple[str, ...] = ()
+    state: dict[str, str] = field(default_factory=dict)  # every piece of state, as text
+    marks: dict[str, tuple[str, ...]] = field(default_factory=dict)  # those that are sets of places
+    notes: dict[str, dict[str, str]] = field(default_factory=dict)  # those that say something of each place
+    labels: dict[str, Label] | None = None
+    code: str | None = None  # the function's text, once the kernel has changed it
+
+
+class TooManySteps(KitError):
+    pass
+
+
+class Trace:
+    """Collects the steps of a kernel that works on `function`.
+
+    Kernels write `if trace: trace(...)`, so that they cost nothing extra when nobody listens.
+    """
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.steps: list[Step] = []
+        self._code: str | None = None
+        self._places = places(function)
+
+    def __call__(self, why: str, at: object = (), *, changed: bool = False, **state: object) -> None:
+        """Record a step.
+
+        `at` is a block, an instruction, an edge as `(source, target)`, or a list of these. Each keyword is
+        state to show: a set or list of blocks is marked on the graph, and a dict keyed by blocks is written
+        on them. Pass `changed=True` after changing the function.
+        """
+        if len(self.steps) == MAX_STEPS:
+            raise TooManySteps(f"only the first {MAX_STEPS:,} steps are kept")
+        if changed:
+            self._code = str(self.function)
+            self._places = places(self.function)
+        texts, marks, notes, labels = {}, {}, {}, None
+        for key, value in state.items():
+            name = key.replace("_", " ")
+            if isinstance(value, Labelled):
+                labels = value.labels(self._places)
+                continue
+            texts[name] = self.describe(value)
+            if isinstance(value, Mapping):
+                if written := {self._places[k]: self.describe(v) for k, v in value.items() if k in self._places}:
+                    notes[name] = written
+            elif isinstance(value, Collection) and not isinstance(value, str):
+                marks[name] = tuple(sorted(self._places_of(list(value))))
+        self.steps.append(Step(str(why), tuple(self._places_of(at)), texts, marks, notes, labels, self._code))
+
+    def _places_of(self, thing: object) -> Iterator[str]:
+        match thing:
+            case Block() | Instruction() if thing in self._places:
+                yield self._places[thing]
+            case tuple((Block() as source, Block() as target)):
+                yield edge_place(source, target)
+            case list() | tuple() | set() | frozenset():
+                for part in thing:
+                    yield from self._places_of(part)
+            case _ if hasattr(thing, "place"):
+                yield thing.place(self._places)
+
+    def describe(self, value: object) -> str:
+        """A value as text. Sets and dicts of blocks come in the function's order, never in hash order."""
+        match value:
+            case Block():
+                return value.name
+            case Instruction() if value.type is VOID:
+                return repr(value)
+            case Value():
+                return value.ref
+            case Mapping():
+                return ", ".join(f"{self.describe(k)}: {self.describe(value[k])}" for k in self._sorted(value)) or "{}"
+            case Set():
+                return "{" + ", ".join(map(self.describe, self._sorted(value))) + "}"
+            case Collection() if not isinstance(value, str):
+                return "[" + ", ".join(map(self.describe, value)) + "]"
+        return str(value)
+
+    def _sorted(self, items: Collection[object]) -> list[object]:
+        placed: list[object] = [thing for thing in self.function.blocks if thing in items]
+        return placed + sorted(set(items) - set(placed), key=self.describe)
+
+    def to_pandas(self) -> pd.DataFrame:
+        names = list(dict.fromkeys(name for step in self.steps for name in step.state))
+        rows = [(n, step.why, *(step.state.get(k, "") for k in names)) for n, step in enumerate(self.steps, 1)]
+        return table(rows, "step", "why", *names)
+
+    def _repr_html_(self) -> str:
+        return self.to_pandas().to_html()
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{number}. {step.why}" for number, step in enumerate(self.steps, 1))
