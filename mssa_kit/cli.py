@@ -97,12 +97,12 @@ def _normalise_like_opt(module: Module) -> None:
 
 
 def _draw(options: argparse.Namespace) -> int:
-    from mssa_kit.draw import draw
+    from mssa_kit.draw import picture
 
     module = _read(options.file)
     if options.function is None and len(module.functions) > 1:
         raise KitError(f"choose a function with --function: {', '.join(function.name for function in module)}")
-    draw(module.function(options.function), options.view).save(options.out)
+    picture(module.function(options.function), options.view).save(options.out)
     return 0
 
 

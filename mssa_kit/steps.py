@@ -56,6 +56,7 @@ class Step:
     marks: dict[str, tuple[str, ...]] = field(default_factory=dict)  # those that are sets of places
     notes: dict[str, dict[str, str]] = field(default_factory=dict)  # those that say something of each place
     labels: dict[str, Label] | None = None
+    arrows: tuple[tuple[str, str], ...] = ()  # from one row to another
     code: str | None = None  # the function's text, once the kernel has changed it
 
 
@@ -98,8 +99,9 @@ class Trace:
                 if written := {self._places[k]: self.describe(v) for k, v in value.items() if k in self._places}:
                     notes[name] = written
             elif isinstance(value, Collection) and not isinstance(value, str):
-                marks[name] = tuple(sorted(self._places_of(list(value))))
-        self.steps.append(Step(str(why), tuple(self._places_of(at)), texts, marks, notes, labels, self._code))
+                if all(isinstance(member, Block) for member in value):
+                    marks[name] = tuple(sorted(self._places_of(list(value))))
+        self.steps.append(Step(str(why), tuple(self._places_of(at)), texts, marks, notes, labels, code=self._code))
 
     def _places_of(self, thing: object) -> Iterator[str]:
         match thing:

@@ -1,0 +1,161 @@
+"""Cards joined by edges: the one kind of drawing that every graph here is made of."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from mssa_kit.draw.layout import Frame, Layout, Remembered, arrange
+from mssa_kit.draw.picture import Box, Group, Picture, Shape, Text
+from mssa_kit.draw.routes import graph_edges, join_edge, margin_arrow
+from mssa_kit.draw.style import text_width
+from mssa_kit.steps import Step
+
+HEADER, ROW, PAD = 22, 20, 8
+LANES = (14, 19, 24)
+BADGE = 16
+_FIXED_BADGES = {"defs": ("d", "def"), "phi": ("φ", "phi")}
+
+
+@dataclass
+class Row:
+    place: str
+    text: str
+    style: str = "code"
+    chip: str = ""  # written at the right end
+    kind: str = "use"  # the colour of its chip and arrows
+    tip: str = ""
+    targets: tuple[str, ...] = ()
+
+    @property
+    def width(self) -> float:
+        chip = text_width(self.chip, "small") + 2 * PAD if self.chip else 0
+        return text_width(self.text, self.style) + chip + 2 * PAD
+
+
+@dataclass
+class Card:
+    place: str
+    title: str
+    rows: list[Row] = field(default_factory=list)
+    kind: str = ""  # the colour of its header, if it is special
+    dead: bool = False
+    least_width: float = 56
+
+    @property
+    def size(self) -> tuple[float, float]:
+        widest = max([text_width(self.title) + 2 * PAD + 6, self.least_width, *(row.width for row in self.rows)])
+        return round(widest), HEADER + ROW * len(self.rows) + (3 if self.rows else 2)
+
+
+@dataclass
+class Link:
+    source: int
+    target: int
+    place: str = ""
+    label: str = ""
+    kind: str = "edge"
+    hidden: bool = False  # it shapes the layout but is not drawn yet
+    head_at_source: bool = False
+
+
+@dataclass
+class Diagram:
+    description: str
+    cards: list[Card]
+    links: list[Link]
+    joins: list[Link] = field(default_factory=list)  # drawn over the layout without shaping it
+    has_margin: bool = False
+
+    def picture(self, step: Step, remembered: Remembered) -> Picture:
+        sizes, edges = [card.size for card in self.cards], [(link.source, link.target) for link in self.links]
+        margin = LANES[-1] + 2 if self.has_margin else 0
+        layout = arrange(sizes, edges, margin, remembered.get(self.description))
+        remembered[self.description] = layout
+        shapes = self._links(layout, step) + self._arrows(layout, step)
+        shapes += [_card(card, frame, step) for card, frame in zip(self.cards, layout.frames, strict=True)]
+        return Picture(layout.skeleton.width, layout.height, shapes, self.description)
+
+    def _links(self, layout: Layout, step: Step) -> list[Shape]:
+        pens = graph_edges(layout)
+        shapes: list[Shape] = []
+        for link in self.links:
+            pen, kind = pens[link.source, link.target], "focus" if link.place in step.at else link.kind
+            drawn = pen.shapes(kind, (0, -1 if link.head_at_source else 1), link.head_at_source)
+            if link.label:
+                leftwards = next((s[-1][0] < pen.start[0] for s in pen.segments if len(s) > 1), False)
+                x, anchor = (pen.start[0] + 5, "start") if leftwards else (pen.start[0] - 5, "end")
+                drawn.append(Text(x, pen.start[1] + 12, link.label, "small", anchor))
+            shapes += [] if link.hidden else [Group(drawn, "link", {"link": link.place})]
+        for link in self.joins:
+            pen = join_edge(layout, layout.frames[link.source], layout.frames[link.target])
+            shapes.append(Group(pen.shapes("focus" if link.place in step.at else "join", (0, -1)), "link"))
+        return shapes
+
+    def _arrows(self, layout: Layout, step: Step) -> list[Shape]:
+        anchors = {
+            row.place: (frame, frame.top + HEADER + ROW * (index + 0.5), index)
+            for card, frame in zip(self.cards, layout.frames, strict=True)
+            for index, row in enumerate(card.rows)
+        }
+        wanted = [(row.place, to, row.kind) for card in self.cards for row in card.rows for to in dict.fromkeys(row.targets)]
+        shapes: list[Shape] = []
+        for start, end, kind in wanted + [(start, end, "read") for start, end in step.arrows]:
+            if start in anchors and end in anchors:
+                (source, y_from, _), (target, y_to, index) = anchors[start], anchors[end]
+                # Arrows to one row share a lane, so they merge instead of piling up.
+                lane = LANES[-1] + 5 if kind == "read" else LANES[index % len(LANES)]
+                pen = margin_arrow(layout, source, y_from - 4, target, y_to + 3, lane)
+                data = {"from": start, "to": end}
+                shapes.append(Group(pen.shapes(kind, (-1, 0)), "arrow", data, faint=start not in step.at))
+        return shapes
+
+
+def badges(step: Step) -> dict[str, tuple[str, str]]:
+    """A letter and a colour for each set of blocks that a step marks."""
+    others = [name for name in step.marks if name not in _FIXED_BADGES]
+    chosen = {name: (name[:1], ("use", "good", "edge", "bad")[n % 4]) for n, name in enumerate(others)}
+    return {name: (chosen | _FIXED_BADGES)[name] for name in step.marks}
+
+
+def badge(x: float, y: float, letter: str, kind: str) -> list[Shape]:
+    """Centred on (x, y)."""
+    return [Box(x - BADGE / 2, y - BADGE / 2, BADGE, BADGE, f"solid-{kind}", BADGE / 2), Text(x, y + 4, letter, "badge", "middle")]
+
+
+def with_legend(picture: Picture, step: Step) -> Picture:
+    x = 22.0
+    for name, (letter, kind) in badges(step).items():
+        picture.shapes += [*badge(x, picture.height + 4, letter, kind), Text(x + 12, picture.height + 8, name, "small")]
+        x += text_width(name, "small") + 36
+    picture.width, picture.height = max(picture.width, x - 10), picture.height + 20 * bool(step.marks)
+    return picture
+
+
+def _card(card: Card, frame: Frame, step: Step) -> Group:
+    left, top, width, focused = frame.left, frame.top, frame.width, card.place in step.at
+    head = "tint-focus" if focused else f"tint-{card.kind}" if card.kind else "head"
+    shapes: list[Shape] = [
+        Box(left, top, width, frame.height, "card", 6),
+        Group([Box(left, top, width, HEADER if card.rows else frame.height, head, 6)], "header"),
+        Text(left + PAD, top + 16, card.title, "name"),
+    ]
+    for index, row in enumerate(card.rows):
+        shapes.append(_row(row, frame, top + HEADER + ROW * index, row.place in step.at))
+    outline = "outline-focus" if focused else "outline-dead" if card.dead else "outline"
+    shapes.append(Group([Box(left, top, width, frame.height, outline, 6)], "border"))
+    worn = [look for name, look in badges(step).items() if card.place in step.marks[name]]
+    for index, (letter, kind) in enumerate(worn):
+        shapes += badge(frame.right - 3 - index * (BADGE + 1), top - 2, letter, kind)
+    return Group(shapes, "block", {"place": card.place})
+
+
+def _row(row: Row, frame: Frame, top: float, focused: bool) -> Group:
+    shapes: list[Shape] = [Box(frame.left + 1, top, frame.width - 2, ROW, "tint-focus" if focused else "row")]
+    if focused:
+        shapes.append(Box(frame.left + 1, top, 4, ROW, "solid-focus"))
+    shapes.append(Text(frame.left + PAD, top + 14, row.text, row.style))
+    if row.chip:
+        width = text_width(row.chip, "small") + PAD
+        shapes.append(Box(frame.right - width - 3, top + 2, width, ROW - 4, f"tint-{row.kind}", 4))
+        shapes.append(Text(frame.right - 3 - PAD / 2, top + 14, row.chip, f"label-{row.kind}", "end"))
+    return Group(shapes, "line", {"place": row.place}, row.tip) if row.place else Group(shapes, tip=row.tip)

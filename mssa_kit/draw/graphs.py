@@ -1,0 +1,128 @@
+"""A function, a dominator tree or a MemorySSA as a `Diagram`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from mssa_kit.analysis.dominators import DominatorTree
+from mssa_kit.analysis.graph import control_flow
+from mssa_kit.draw.diagram import Card, Diagram, Link, Row
+from mssa_kit.draw.style import shortened
+from mssa_kit.errors import KitError
+from mssa_kit.ir import Block, Branch, Function, Instruction, Switch
+from mssa_kit.memssa import MemorySSA, MemoryUseOrDef
+from mssa_kit.steps import LIVE_ON_ENTRY, Label, Step, edge_place, places
+
+MAX_ROWS = 10_000
+ROW_CHARACTERS, NOTE_CHARACTERS, NAME_CHARACTERS = 46, 40, 28
+_WIDEST_CHIP = "9 = Def(liveOnEntry)"
+
+
+def cfg(function: Function, step: Step, code: bool, labels: Mapping[str, Label] | None = None) -> Diagram:
+    """The control-flow graph: with its instructions if `code`, and with memory's rows and arrows if `labels`."""
+    place = places(function)
+    if code and len(place) > MAX_ROWS:
+        raise KitError(f"too large to draw: the limit is {MAX_ROWS:,} instructions")
+    reachable = control_flow(function).rank
+    cards = []
+    for block in function.blocks:
+        rows = _note_rows(block, step)
+        if labels is not None:
+            rows += _memory_rows(block, labels)
+        if code:
+            rows += [_code_row(instruction, place[instruction], step, labels or {}) for instruction in block]
+        title = shortened(block.name, NAME_CHARACTERS) + ("" if block in reachable else " (unreachable)")
+        cards.append(Card(block.ref, title, rows, dead=block not in reachable))
+    kind = "MemorySSA on the control-flow graph" if labels is not None else "control-flow graph" if code else "blocks"
+    return Diagram(f"{kind} of {function.ref}", cards, _edges(function, code), has_margin=labels is not None)
+
+
+def leave_room_for_moves(diagram: Diagram) -> None:
+    """Make each block wide enough for any access, so that moving one does not push the blocks about."""
+    rows = [Row("", row.text, chip=_WIDEST_CHIP[4 * (row.kind == "use") :]) for c in diagram.cards for row in c.rows if row.chip]
+    widest = min(340, max((row.width for row in rows), default=0))
+    for card in diagram.cards:
+        card.least_width = max(card.least_width, widest)
+
+
+def _note_rows(block: Block, step: Step) -> list[Row]:
+    notes = [f"{name} {written[block.ref]}" if block.ref in written else "" for name, written in step.notes.items() if _on_blocks(written)]
+    return [Row("", shortened(note, NOTE_CHARACTERS), "label-use", tip=note) for note in notes]
+
+
+def _on_blocks(written: Mapping[str, str]) -> bool:
+    return not any(place.rpartition(":")[2].isdigit() for place in written)
+
+
+def _memory_rows(block: Block, labels: Mapping[str, Label]) -> list[Row]:
+    if block is block.function.entry:
+        return [Row(LIVE_ON_ENTRY, "", chip=LIVE_ON_ENTRY, kind="good", tip="memory as the caller left it")]
+    phi = labels.get(f"{block.ref}:phi")
+    if phi is None:
+        return []
+    return [Row(f"{block.ref}:phi", "", chip=shortened(phi.text, 56), kind="phi", tip=phi.text, targets=phi.targets)]
+
+
+def _code_row(instruction: Instruction, place: str, step: Step, labels: Mapping[str, Label]) -> Row:
+    row = Row(place, shortened(repr(instruction), ROW_CHARACTERS), tip=shortened(str(instruction), 600))
+    if label := labels.get(place):
+        row.chip, row.kind, row.targets = label.text.replace("Memory", "", 1), label.kind, label.targets
+    for written in step.notes.values():
+        if place in written:
+            row.chip, row.kind = shortened(f"{written[place]} {row.chip}".strip(), NOTE_CHARACTERS), "good"
+    return row
+
+
+def _edges(function: Function, labelled: bool) -> list[Link]:
+    index = {block: number for number, block in enumerate(function.blocks)}
+    links = []
+    for block in function.blocks:
+        words = defaultdict(list)
+        for successor, word in zip(block.successors, edge_words(block), strict=True):
+            words[successor].append(word)
+        for successor, its_words in words.items():
+            label = shortened(",".join(its_words), 9) if labelled or len(its_words) > 1 else ""
+            links.append(Link(index[block], index[successor], edge_place(block, successor), label))
+    return links
+
+
+def edge_words(block: Block) -> list[str]:
+    """What tells each edge out of a block from the others."""
+    terminator = block.terminator
+    if isinstance(terminator, Branch) and len(terminator.operands) == 3:
+        return ["T", "F"]
+    if isinstance(terminator, Switch):
+        return ["else", *(value.ref for value, _ in terminator.cases)]
+    return ["ok", "unwind"] if terminator.opcode == "invoke" else [""] * len(block.successors)
+
+
+def tree(dominators: DominatorTree, known: Mapping[str, str] | None = None, joins: bool = False) -> Diagram:
+    """With `known`, only those parents are drawn. With `joins`, the CFG's other edges are too: the DJ-graph."""
+    index = {block: number for number, block in enumerate(dominators.preorder)}
+    cards = [Card(block.ref, shortened(block.name, NAME_CHARACTERS)) for block in index]
+    links = []
+    for block in dominators.preorder[1:]:
+        parent = dominators.idom[block]
+        links.append(Link(index[parent], index[block], hidden=known is not None and known.get(block.ref) != parent.name))
+    others = [(a, b) for a in index for b in dict.fromkeys(dominators.graph.successors[a]) if dominators.idom[b] is not a]
+    kind = "DJ-graph" if joins else "post-dominator tree" if dominators.is_post else "dominator tree"
+    extra = [Link(index[a], index[b], edge_place(a, b)) for a, b in others if joins]
+    return Diagram(f"{kind} of {dominators.function.ref}", cards, links, extra)
+
+
+def memory_graph(memory: MemorySSA) -> Diagram:
+    """The accesses alone, each pointing up at the versions that it names."""
+    place = places(memory.function)
+    labels = memory.labels(place)
+    index = {access: number for number, access in enumerate([memory.live_on_entry, *memory])}
+    cards = [Card(LIVE_ON_ENTRY, LIVE_ON_ENTRY, kind="good")]
+    links = []
+    for access in memory:
+        label = labels[access.place(place)]
+        line = repr(access.instruction) if isinstance(access, MemoryUseOrDef) else f"in {access.block.ref}"
+        rows = [Row("", shortened(line, 34), "small", tip=f"{line} (in {access.block.ref})")]
+        cards.append(Card(access.place(place), shortened(label.text, ROW_CHARACTERS), rows, label.kind))
+        for operand in dict.fromkeys(access.operands):
+            links.append(Link(index[operand], index[access], kind=label.kind, head_at_source=True))
+    return Diagram(f"MemorySSA graph of {memory.function.ref}", cards, links)
