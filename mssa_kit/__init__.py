@@ -1,0 +1,79 @@
+"""Learn how an optimising compiler reasons about memory. docs/api.md describes each name."""
+
+from __future__ import annotations
+
+import sys
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mssa_kit import ir as ir
+    from mssa_kit.analysis.dominators import dominator_sets as dominator_sets
+    from mssa_kit.analysis.dominators import dominator_tree as dominator_tree
+    from mssa_kit.analysis.dominators import post_dominator_tree as post_dominator_tree
+    from mssa_kit.analysis.frontiers import dominance_frontiers as dominance_frontiers
+    from mssa_kit.analysis.graph import path_avoiding as path_avoiding
+    from mssa_kit.analysis.idf import iterated_frontier as iterated_frontier
+    from mssa_kit.analysis.loops import natural_loops as natural_loops
+    from mssa_kit.analysis.variables import phi_sets as phi_sets
+    from mssa_kit.analysis.verifier import verify as verify
+    from mssa_kit.course.listing import show_source as show_source
+    from mssa_kit.course.quiz import quiz as quiz
+    from mssa_kit.draw import picture as picture
+    from mssa_kit.errors import IRError as IRError
+    from mssa_kit.errors import KitError as KitError
+    from mssa_kit.memssa import memory_ssa as memory_ssa
+    from mssa_kit.passes import run_passes as run_passes
+    from mssa_kit.reading import example as example
+    from mssa_kit.reading import examples as examples
+    from mssa_kit.reading import from_c as from_c
+    from mssa_kit.reading import load as load
+    from mssa_kit.reading import parse as parse
+    from mssa_kit.reading import parse_module as parse_module
+    from mssa_kit.steps import Trace as Trace
+    from mssa_kit.transforms.mem2reg import mem2reg as mem2reg
+    from mssa_kit.widgets.workbench import Workbench as Workbench
+
+# Each name is imported when it is first used, so that the command line never loads Jupyter.
+_HOMES = {
+    "analysis.dominators": "dominator_sets dominator_tree post_dominator_tree",
+    "analysis.frontiers": "dominance_frontiers",
+    "analysis.graph": "path_avoiding",
+    "analysis.idf": "iterated_frontier",
+    "analysis.loops": "natural_loops",
+    "analysis.variables": "phi_sets",
+    "analysis.verifier": "verify",
+    "course.listing": "show_source",
+    "course.quiz": "quiz",
+    "draw": "picture",
+    "errors": "IRError KitError",
+    "memssa": "memory_ssa",
+    "passes": "run_passes",
+    "reading": "example examples from_c load parse parse_module",
+    "steps": "Trace",
+    "transforms.mem2reg": "mem2reg",
+    "widgets.workbench": "Workbench",
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
+__all__ = ["ir", *sorted(_HOME_OF)]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "ir":
+        return import_module("mssa_kit.ir")
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'mssa_kit' has no attribute {name!r}")
+    return getattr(import_module(f"mssa_kit.{_HOME_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)
+
+
+def load_ipython_extension(shell: Any) -> None:
+    import_module("mssa_kit.magics").register(shell)
+
+
+# In a notebook, importing the package is enough to get the magics.
+if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()) is not None:
+    load_ipython_extension(_shell)

@@ -56,7 +56,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _read(file: str) -> Module:
-    module = parse_module(decode(sys.stdin.buffer.read(), "<stdin>"), "<stdin>") if file == "-" else load(file)
+    module = (
+        parse_module(decode(sys.stdin.buffer.read(), "<stdin>"), "<stdin>") if file == "-" else load(file)
+    )
     for note in module.notes:
         print(f"note: {note}", file=sys.stderr)
     return module
@@ -73,7 +75,10 @@ def _opt(options: argparse.Namespace) -> int:
     module = _read(options.file)
     _normalise_like_opt(module)
     if transforms and any(map(is_optnone, module)):
-        print("note: functions marked optnone stay as they are; give clang -Xclang -disable-O0-optnone", file=sys.stderr)
+        print(
+            "note: functions marked optnone stay as they are; give clang -Xclang -disable-O0-optnone",
+            file=sys.stderr,
+        )
     sys.stderr.buffer.write(run_passes(module, options.passes, obey_optnone=True).encode())
     if options.disable_output:
         return 0
@@ -92,8 +97,14 @@ def _normalise_like_opt(module: Module) -> None:
         for instruction in function.instructions():
             if isinstance(instruction, LoadOrStore | Alloca) and not instruction.align:
                 on_stack = isinstance(instruction, Alloca)
-                type_ = instruction.allocated_type if isinstance(instruction, Alloca) else instruction.accessed_type
-                instruction.align = 0 if type_.text.startswith("target(") else module.layout.alignment(type_, on_stack)
+                type_ = (
+                    instruction.allocated_type
+                    if isinstance(instruction, Alloca)
+                    else instruction.accessed_type
+                )
+                instruction.align = (
+                    0 if type_.text.startswith("target(") else module.layout.alignment(type_, on_stack)
+                )
 
 
 def _draw(options: argparse.Namespace) -> int:
@@ -101,7 +112,9 @@ def _draw(options: argparse.Namespace) -> int:
 
     module = _read(options.file)
     if options.function is None and len(module.functions) > 1:
-        raise KitError(f"choose a function with --function: {', '.join(function.name for function in module)}")
+        raise KitError(
+            f"choose a function with --function: {', '.join(function.name for function in module)}"
+        )
     picture(module.function(options.function), options.view).save(options.out)
     return 0
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from mssa_kit.errors import KitError
 
 if TYPE_CHECKING:
+    import networkx as nx
     import pandas as pd
 
 
@@ -26,6 +28,25 @@ class Drawable:
             return {"image/svg+xml": import_module("mssa_kit.draw").picture_of(self).svg()}
         except KitError as too_large:
             return {"text/plain": f"{self!r}: {too_large}"}
+
+
+def digraph(successors: Mapping[str, Iterable[str]]) -> nx.DiGraph[str]:
+    import networkx as nx
+
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.add_nodes_from(successors)
+    graph.add_edges_from((source, target) for source, targets in successors.items() for target in targets)
+    return graph
+
+
+class Tabular:
+    """Shows as the table that `to_pandas` gives."""
+
+    def to_pandas(self) -> pd.DataFrame:
+        raise NotImplementedError
+
+    def _repr_html_(self) -> str:
+        return self.to_pandas().reset_index().to_html(index=False)
 
 
 def table(rows: list[tuple[Any, ...]], *columns: str) -> pd.DataFrame:

@@ -44,13 +44,17 @@ def _mem2reg(subject: Subject) -> None:
 
 
 def _printer(title: str, result: Callable[[Subject], object]) -> Callable[[Subject], str]:
-    return lambda subject: f"{title} for function: {subject.function.name}\n{str(result(subject)).rstrip(chr(10))}\n"
+    return lambda subject: (
+        f"{title} for function: {subject.function.name}\n{str(result(subject)).rstrip(chr(10))}\n"
+    )
 
 
 PASSES = {
     "verify": Pass("check the IR", lambda subject: verify(subject.function)),
     "verify<memoryssa>": Pass("check MemorySSA against the IR", lambda subject: subject.memory.verify()),
-    "print<domtree>": Pass("the dominator tree", _printer("DominatorTree", lambda s: dominator_tree(s.function))),
+    "print<domtree>": Pass(
+        "the dominator tree", _printer("DominatorTree", lambda s: dominator_tree(s.function))
+    ),
     "print<domfrontier>": Pass(
         "the dominance frontiers", _printer("DominanceFrontier", lambda s: dominance_frontiers(s.function))
     ),

@@ -18,7 +18,14 @@ from mssa_kit.ir.source import MAX_CHARACTERS
 EXAMPLES = Path(__file__).parent / "examples"
 CLANG_SECONDS = 120
 _CLANG_NAMES = ("clang-22", "clang", *(f"clang-{version}" for version in range(21, 13, -1)))
-_READABLE_IR = ("-S", "-emit-llvm", "-fno-discard-value-names", "-Xclang", "-disable-O0-optnone", "-ffp-contract=off")
+_READABLE_IR = (
+    "-S",
+    "-emit-llvm",
+    "-fno-discard-value-names",
+    "-Xclang",
+    "-disable-O0-optnone",
+    "-ffp-contract=off",
+)
 
 
 def parse_module(text: str, file: str = "<input>") -> Module:
@@ -78,9 +85,14 @@ def from_c(code: str, flags: Sequence[str] = ()) -> Module:
     given = flags.split() if isinstance(flags, str) else flags
     command = [clang, "-x", "c", "-O0", *_READABLE_IR, *given, "-", "-o", "-"]
     try:
-        done = subprocess.run(command, input=code.encode(), capture_output=True, timeout=CLANG_SECONDS, check=False)
+        done = subprocess.run(
+            command, input=code.encode(), capture_output=True, timeout=CLANG_SECONDS, check=False
+        )
     except subprocess.TimeoutExpired:
         raise KitError(f"clang did not finish within {CLANG_SECONDS} seconds") from None
     if done.returncode:
         raise KitError("clang could not compile this:\n" + done.stderr.decode(errors="replace").rstrip())
-    return parse_module(re.sub(r"\A(; ModuleID|source_filename).*\n.*\n", "", decode(done.stdout, "clang's output")), "<clang>")
+    return parse_module(
+        re.sub(r"\A(; ModuleID|source_filename).*\n.*\n", "", decode(done.stdout, "clang's output")),
+        "<clang>",
+    )

@@ -6,11 +6,12 @@ instruction, "%join:phi" its MemoryPhi, and "%then>%join" an edge.
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from mssa_kit.display import table
+from mssa_kit.display import Tabular, table
 from mssa_kit.errors import KitError
 from mssa_kit.ir import Block, Function, Instruction, Value
 from mssa_kit.ir.types import VOID
@@ -64,7 +65,7 @@ class TooManySteps(KitError):
     pass
 
 
-class Trace:
+class Trace(Tabular):
     """Collects the steps of a kernel that works on `function`.
 
     Kernels write `if trace: trace(...)`, so that they cost nothing extra when nobody listens.
@@ -96,12 +97,15 @@ class Trace:
                 continue
             texts[name] = self.describe(value)
             if isinstance(value, Mapping):
-                if written := {self._places[k]: self.describe(v) for k, v in value.items() if k in self._places}:
+                if written := {
+                    self._places[k]: self.describe(v) for k, v in value.items() if k in self._places
+                }:
                     notes[name] = written
-            elif isinstance(value, Collection) and not isinstance(value, str):
-                if all(isinstance(member, Block) for member in value):
-                    marks[name] = tuple(sorted(self._places_of(list(value))))
-        self.steps.append(Step(str(why), tuple(self._places_of(at)), texts, marks, notes, labels, code=self._code))
+            elif isinstance(value, Set | list | deque) and all(isinstance(member, Block) for member in value):
+                marks[name] = tuple(sorted(self._places_of(list(value))))
+        self.steps.append(
+            Step(str(why), tuple(self._places_of(at)), texts, marks, notes, labels, code=self._code)
+        )
 
     def _places_of(self, thing: object) -> Iterator[str]:
         match thing:
@@ -125,7 +129,10 @@ class Trace:
             case Value():
                 return value.ref
             case Mapping():
-                return ", ".join(f"{self.describe(k)}: {self.describe(value[k])}" for k in self._sorted(value)) or "{}"
+                return (
+                    ", ".join(f"{self.describe(k)}: {self.describe(value[k])}" for k in self._sorted(value))
+                    or "{}"
+                )
             case Set():
                 return "{" + ", ".join(map(self.describe, self._sorted(value))) + "}"
             case Collection() if not isinstance(value, str):
@@ -138,11 +145,10 @@ class Trace:
 
     def to_pandas(self) -> pd.DataFrame:
         names = list(dict.fromkeys(name for step in self.steps for name in step.state))
-        rows = [(n, step.why, *(step.state.get(k, "") for k in names)) for n, step in enumerate(self.steps, 1)]
+        rows = [
+            (n, step.why, *(step.state.get(k, "") for k in names)) for n, step in enumerate(self.steps, 1)
+        ]
         return table(rows, "step", "why", *names)
-
-    def _repr_html_(self) -> str:
-        return self.to_pandas().to_html()
 
     def __repr__(self) -> str:
         return "\n".join(f"{number}. {step.why}" for number, step in enumerate(self.steps, 1))

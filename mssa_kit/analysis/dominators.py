@@ -8,8 +8,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from mssa_kit.analysis.graph import Graph, block_of, control_flow, depth_first, listed, names, reversed_control_flow
-from mssa_kit.display import Drawable, table
+from mssa_kit.analysis.graph import (
+    Graph,
+    block_of,
+    control_flow,
+    depth_first,
+    listed,
+    names,
+    reversed_control_flow,
+)
+from mssa_kit.display import Drawable, digraph, table
 from mssa_kit.errors import KitError
 from mssa_kit.ir import Block, Function
 from mssa_kit.steps import Trace
@@ -25,7 +33,9 @@ def dominator_sets(function: Function, trace: Trace | None = None) -> dict[Block
     entry, *others = order = graph.reverse_postorder
     dom = {entry: {entry}} | {block: set(order) for block in others}
     if trace:
-        trace(f"Only {entry.ref} dominates the entry. For the others, start from every block.", entry, Dom=dom)
+        trace(
+            f"Only {entry.ref} dominates the entry. For the others, start from every block.", entry, Dom=dom
+        )
     changed = True
     while changed:
         changed = False
@@ -138,16 +148,18 @@ class DominatorTree(Drawable):
                 stack += [(child, True) for child in reversed(self.children[block])]
 
     def to_networkx(self) -> nx.DiGraph[str]:
-        import networkx as nx
-
-        tree: nx.DiGraph[str] = nx.DiGraph()
-        tree.add_nodes_from(block.name for block in self.preorder)
-        tree.add_edges_from((self.idom[block].name, block.name) for block in self.preorder[1:])
-        return tree
+        return digraph(
+            {block.name: [child.name for child in self.children[block]] for block in self.preorder}
+        )
 
     def to_pandas(self) -> pd.DataFrame:
         rows = [
-            (block.name, self.idom[block].name if block in self.idom else "", self.level[block], names(self.children[block]))
+            (
+                block.name,
+                self.idom[block].name if block in self.idom else "",
+                self.level[block],
+                names(self.children[block]),
+            )
             for block in self.function.blocks
             if block in self
         ]
@@ -159,7 +171,9 @@ class DominatorTree(Drawable):
         lines = ["=" * 29 + "-" * 32, f"Inorder {'Post' * self.is_post}Dominator Tree: "]
         for block in self.preorder:
             level = self.level[block]
-            lines.append(f"{'  ' * level}  [{level + 1}] {block.ref} {{{times[block, True]},{times[block, False]}}} [{level}]")
+            lines.append(
+                f"{'  ' * level}  [{level + 1}] {block.ref} {{{times[block, True]},{times[block, False]}}} [{level}]"
+            )
         return "\n".join([*lines, f"Roots: {self.root.ref} "])
 
     def __repr__(self) -> str:

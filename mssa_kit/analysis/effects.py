@@ -87,7 +87,9 @@ def _combined(by_call: tuple[str, ...], by_callee: tuple[str, ...], extra: ModRe
 def _parsed(promise: str) -> Effects:
     stated = {kind: _WORDS[word] for kind, word in MEMORY_EFFECT.findall(promise)}
     default = stated.pop("", ModRef.NONE)
-    fields = dict.fromkeys(Effects._fields, default) | {_FIELDS[k]: stated.pop(k) for k in _FIELDS if k in stated}
+    fields = dict.fromkeys(Effects._fields, default) | {
+        _FIELDS[k]: stated.pop(k) for k in _FIELDS if k in stated
+    }
     for target_specific in stated.values():
         fields["inaccessible"] |= target_specific
     return Effects(**fields)

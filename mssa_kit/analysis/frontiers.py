@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from mssa_kit.analysis.dominators import DominatorTree, dominator_tree
 from mssa_kit.analysis.graph import block_of, names
-from mssa_kit.display import Drawable, table
+from mssa_kit.display import Drawable, digraph, table
 from mssa_kit.ir import Block, Function
 from mssa_kit.steps import Trace
 
@@ -56,9 +56,7 @@ class Frontiers(Drawable, Mapping[Block, list[Block]]):
 
     def to_networkx(self) -> nx.DiGraph[str]:
         """An edge from each block to each block of its frontier."""
-        import networkx as nx
-
-        return nx.DiGraph({block.name: [join.name for join in joins] for block, joins in self.items()})
+        return digraph({block.name: [join.name for join in joins] for block, joins in self.items()})
 
     def to_pandas(self) -> pd.DataFrame:
         return table([(block.name, names(joins)) for block, joins in self.items()], "block", "frontier")
@@ -81,5 +79,5 @@ def _sets(frontier: dict[Block, list[Block]]) -> dict[Block, set[Block]]:
 def _why(runner: Block, predecessor: Block, join: Block) -> str:
     reach = "leads to" if runner is predecessor else f"dominates {predecessor.ref}, which leads to"
     if runner is join:
-        return f"{runner.ref} {reach} {join.ref} again. No block strictly dominates itself, so it is in its own frontier."
+        return f"{runner.ref} {reach} {join.ref} again. No block strictly dominates itself: add it to its own DF."
     return f"{runner.ref} {reach} {join.ref}, but {join.ref} can be reached without it: add it to DF({runner.name})."

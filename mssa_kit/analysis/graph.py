@@ -56,7 +56,9 @@ class Graph:
 
 def control_flow(function: Function) -> Graph:
     if not isinstance(function, Function):
-        hint = "; pick one with `module['name']`" if hasattr(function, "functions") else "; `parse` reads text"
+        hint = (
+            "; pick one with `module['name']`" if hasattr(function, "functions") else "; `parse` reads text"
+        )
         raise KitError(f"a Function is needed, not a {type(function).__name__}{hint}")
     return Graph(function, function.entry, {block: block.successors for block in function.blocks})
 
@@ -84,7 +86,9 @@ def reversed_control_flow(function: Function) -> Graph:
     return Graph(function, root, {**backward, root: exits})
 
 
-def path_avoiding(function: Function, target: Block | str, avoid: Block | str | None = None) -> list[Block] | None:
+def path_avoiding(
+    function: Function, target: Block | str, avoid: Block | str | None = None
+) -> list[Block] | None:
     """A shortest path from the entry to `target` that never enters `avoid`, or None if there is none."""
     goal, forbidden = block_of(function, target), None if avoid is None else block_of(function, avoid)
     came_from: dict[Block, Block | None] = {function.entry: None} if function.entry is not forbidden else {}
@@ -107,7 +111,9 @@ def block_of(function: Function, block: Block | str) -> Block:
     if not isinstance(block, Block):
         return function[block]
     if block.function is not function:
-        raise KitError(f"{block.ref} belongs to another function, or to another copy of this one; pass its name")
+        raise KitError(
+            f"{block.ref} belongs to another function, or to another copy of this one; pass its name"
+        )
     return block
 
 

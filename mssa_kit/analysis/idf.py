@@ -35,7 +35,13 @@ def idf_by_worklist(frontiers: Frontiers, defs: Collection[Block], trace: Trace 
                 queued.add(join)
                 worklist.append(join)
         if trace:
-            trace(_why_frontier(block, frontiers[block], new), block, defs=defs, worklist=worklist, phi=list(phis))
+            trace(
+                _why_frontier(block, frontiers[block], new),
+                block,
+                defs=defs,
+                worklist=worklist,
+                phi=list(phis),
+            )
     if trace:
         trace(f"The worklist is empty. {_conclusion(phis)}", defs=defs, worklist=worklist, phi=list(phis))
     return list(phis)
@@ -150,7 +156,9 @@ class PhiBlocks(Drawable):
 
     def to_pandas(self) -> pd.DataFrame:
         defs, phis = set(self.defs), set(self.phis)
-        return table([(b.name, b in defs, b in phis) for b in self.function.blocks], "block", "defines", "phi")
+        return table(
+            [(b.name, b in defs, b in phis) for b in self.function.blocks], "block", "defines", "phi"
+        )
 
     def __repr__(self) -> str:
         return f"IDF({{{names(self.defs)}}}) = {{{names(self.phis)}}}"
@@ -171,7 +179,9 @@ def _why_frontier(block: Block, frontier: list[Block], new: list[Block]) -> str:
 
 def _why_search(tree: DominatorTree, root: Block, block: Block) -> str:
     if block is root:
-        return f"Take {root.ref}, at level {tree.level[root]}, and search its subtree for edges that leave it."
+        return (
+            f"Take {root.ref}, at level {tree.level[root]}, and search its subtree for edges that leave it."
+        )
     return f"Go down the tree to {block.ref}, which {root.ref} dominates."
 
 

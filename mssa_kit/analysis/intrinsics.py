@@ -26,7 +26,10 @@ _GROUPS: list[tuple[tuple[str, ...], str]] = [
         ("memory(argmem: write)", *_RETURNS),
         "memset experimental.memset.pattern masked.store masked.compressstore matrix.column.major.store",
     ),
-    (("memory(argmem: read)", *_RETURNS), "masked.load matrix.column.major.load load.relative adjust.trampoline"),
+    (
+        ("memory(argmem: read)", *_RETURNS),
+        "masked.load matrix.column.major.load load.relative adjust.trampoline",
+    ),
     (("memory(read)", *_RETURNS), "masked.gather masked.expandload"),
     (("memory(write)", *_RETURNS), "masked.scatter"),
     (("memory(inaccessiblemem: write)", *_RETURNS), "assume"),

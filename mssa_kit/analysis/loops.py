@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from mssa_kit.analysis.dominators import DominatorTree, dominator_tree
 from mssa_kit.analysis.graph import in_function_order, listed, names
-from mssa_kit.display import Drawable, table
+from mssa_kit.display import Drawable, digraph, table
 from mssa_kit.ir import Block, Function
 from mssa_kit.steps import Trace
 
@@ -50,7 +50,12 @@ def natural_loops(function: Function, trace: Trace | None = None) -> Loops:
         loop = loop_at[header] = Loop(header, latches, [header])
         if trace:
             why = f"{header.ref} dominates {listed(latches)}, from where control comes back to it: it heads a loop."
-            trace(why, [header, *((latch, header) for latch in latches)], headers=list(loop_at), loop=loop.blocks)
+            trace(
+                why,
+                [header, *((latch, header) for latch in latches)],
+                headers=list(loop_at),
+                loop=loop.blocks,
+            )
         pending = list(latches)
         while pending:
             block = _outermost(pending.pop(), swallowed_by)
@@ -90,7 +95,9 @@ class Loops(Drawable):
         self._loops = loops
         self.innermost = {block: loop for loop in loops for block in loop.own_blocks}
         # These close cycles with more than one way in. Such a cycle is no natural loop.
-        self.irreducible_edges = [(a, b) for a, b in tree.graph.retreating_edges() if not tree.dominates(b, a)]
+        self.irreducible_edges = [
+            (a, b) for a, b in tree.graph.retreating_edges() if not tree.dominates(b, a)
+        ]
         for loop in loops:
             loop.depth = loop.parent.depth + 1 if loop.parent else 1
 
@@ -102,9 +109,7 @@ class Loops(Drawable):
 
     def to_networkx(self) -> nx.DiGraph[str]:
         """An edge from each loop's header to the headers of the loops just inside it."""
-        import networkx as nx
-
-        return nx.DiGraph({loop.header.name: [inner.header.name for inner in loop.children] for loop in self})
+        return digraph({loop.header.name: [inner.header.name for inner in loop.children] for loop in self})
 
     def to_pandas(self) -> pd.DataFrame:
         rows = [(loop.header.name, loop.depth, names(loop.latches), names(loop.blocks)) for loop in self]

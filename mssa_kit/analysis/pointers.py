@@ -3,7 +3,18 @@
 from __future__ import annotations
 
 from mssa_kit.analysis.intrinsics import family
-from mssa_kit.ir import Argument, Call, Function, GlobalVariable, Instruction, Load, Module, Phi, Select, Value
+from mssa_kit.ir import (
+    Argument,
+    Call,
+    Function,
+    GlobalVariable,
+    Instruction,
+    Load,
+    Module,
+    Phi,
+    Select,
+    Value,
+)
 from mssa_kit.ir.values import Compound
 
 # LLVM's limits. Keeping them bounds the work, and keeps our answers the same as its.
@@ -11,7 +22,12 @@ MAX_STRIPPED = 10
 MAX_CANDIDATES = 8
 
 _KEEP_THE_OBJECT = ("getelementptr", "bitcast", "addrspacecast")
-_RETURN_THEIR_ARGUMENT = ("launder.invariant.group", "strip.invariant.group", "ptrmask", "threadlocal.address")
+_RETURN_THEIR_ARGUMENT = (
+    "launder.invariant.group",
+    "strip.invariant.group",
+    "ptrmask",
+    "threadlocal.address",
+)
 
 
 def derived_from(pointer: Value) -> Value | None:
@@ -89,5 +105,7 @@ def points_to_constant_memory(pointer: Value) -> bool:
 def _is_constant_object(value: Value) -> bool:
     if isinstance(value, Argument):
         # `readonly` rules out writes through this pointer, and `noalias` writes through any other.
-        return "noalias" in value.attributes and ("readonly" in value.attributes or "readnone" in value.attributes)
+        return "noalias" in value.attributes and (
+            "readonly" in value.attributes or "readnone" in value.attributes
+        )
     return isinstance(value, GlobalVariable) and value.kind == "constant"

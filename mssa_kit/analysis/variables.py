@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from mssa_kit.analysis.dominators import DominatorTree, dominator_tree
 from mssa_kit.analysis.graph import in_function_order, listed, names
 from mssa_kit.analysis.idf import idf_by_dj_graph
-from mssa_kit.display import table
+from mssa_kit.display import Tabular, table
 from mssa_kit.ir import Alloca, Block, Call, Function, GetElementPtr, Instruction, LoadOrStore, Store
 from mssa_kit.steps import Trace
 
@@ -37,8 +37,13 @@ def obstacle(slot: Alloca) -> Instruction | None:
 
 def _only_marks_lifetime(user: Instruction) -> bool:
     # With typed pointers, the slot was cast to i8* on its way to the marker.
-    is_cast = user.opcode == "bitcast" or (isinstance(user, GetElementPtr) and all(i.ref == "0" for i in user.operands[1:]))
-    return all(isinstance(u, Call) and u.callee_name.startswith("llvm.lifetime.") for u in (user.users if is_cast else [user]))
+    is_cast = user.opcode == "bitcast" or (
+        isinstance(user, GetElementPtr) and all(i.ref == "0" for i in user.operands[1:])
+    )
+    return all(
+        isinstance(u, Call) and u.callee_name.startswith("llvm.lifetime.")
+        for u in (user.users if is_cast else [user])
+    )
 
 
 def find_variables(function: Function) -> list[Variable]:
@@ -90,15 +95,14 @@ def phi_sets(function: Function, trace: Trace | None = None) -> PhiSets:
     return choices
 
 
-class PhiSets(dict[str, PhiChoices]):
+class PhiSets(Tabular, dict[str, PhiChoices]):
     """Keyed by the variable's name, such as "%x"."""
 
     def to_pandas(self) -> pd.DataFrame:
-        rows = [(name, *map(names, (c.stored_in, c.minimal, c.semi_pruned, c.pruned))) for name, c in self.items()]
+        rows = [
+            (name, *map(names, (c.stored_in, c.minimal, c.semi_pruned, c.pruned))) for name, c in self.items()
+        ]
         return table(rows, "variable", "stored in", "minimal", "semi-pruned", "pruned")
-
-    def _repr_html_(self) -> str:
-        return self.to_pandas().to_html()
 
     def __repr__(self) -> str:
         return self.to_pandas().to_string()
@@ -107,12 +111,21 @@ class PhiSets(dict[str, PhiChoices]):
 def _explain(trace: Trace, variable: Variable, live: set[Block], choices: PhiChoices) -> None:
     name, defs = variable.slot.ref, choices.stored_in
     where = f"is {listed(choices.minimal)}" if choices.minimal else "is empty"
-    trace(f"Minimal: the IDF of the blocks that store {name} {where}.", variable=name, defs=defs, phi=choices.minimal)
+    trace(
+        f"Minimal: the IDF of the blocks that store {name} {where}.",
+        variable=name,
+        defs=defs,
+        phi=choices.minimal,
+    )
     if variable.read_first_in:
         why = f"{name} is read before it is stored in {listed(variable.read_first_in)}, so all its phis stay."
     else:
         why = f"every block that reads {name} stores it first, so it needs no phi at all."
     trace(f"Semi-pruned: {why}", variable=name, defs=defs, phi=choices.semi_pruned)
     dead = [block for block in choices.semi_pruned if block not in live]
-    why = f"nothing reads the value that {name} has on entering {listed(dead)}." if dead else "nothing more to drop."
+    why = (
+        f"nothing reads the value that {name} has on entering {listed(dead)}."
+        if dead
+        else "nothing more to drop."
+    )
     trace(f"Pruned: {why}", dead, variable=name, defs=defs, live=live, phi=choices.pruned)

@@ -21,7 +21,10 @@ def verify(subject: Function | Module) -> None:
 
 
 def _check_header(function: Function) -> None:
-    marked = [(function.signature.result, function.linkage), *((a.type, a.attributes) for a in function.arguments)]
+    marked = [
+        (function.signature.result, function.linkage),
+        *((a.type, a.attributes) for a in function.arguments),
+    ]
     for type_, attributes in marked:
         if problem := attribute_problem(type_, attributes):
             raise function.error(problem)
@@ -51,13 +54,19 @@ def _check_body(function: Function) -> None:
 def _check_shape(block: Block, blocks: set[Block]) -> None:
     function = block.function
     if block.last is None or not block.last.is_terminator:
-        raise function.error(f"{block.ref} must end with a terminator such as `br` or `ret`", block.last or block)
+        raise function.error(
+            f"{block.ref} must end with a terminator such as `br` or `ret`", block.last or block
+        )
     past_phis = False
     for instruction in block:
         if instruction.is_terminator and instruction is not block.last:
-            raise function.error(f"`{instruction.opcode}` ends a block, but {block.ref} goes on below it", instruction)
+            raise function.error(
+                f"`{instruction.opcode}` ends a block, but {block.ref} goes on below it", instruction
+            )
         if past_phis and (instruction.opcode == "phi" or instruction.opcode in EXCEPTION_PADS):
-            raise function.error(f"a `{instruction.opcode}` must stand at the top of {block.ref}", instruction)
+            raise function.error(
+                f"a `{instruction.opcode}` must stand at the top of {block.ref}", instruction
+            )
         past_phis = instruction.opcode != "phi"
     for successor in block.successors:
         if successor is function.entry:
@@ -73,11 +82,15 @@ def _check_phis(block: Block) -> None:
         entries = Counter(phi.blocks)
         for source in entries | edges if entries != edges else ():
             if not edges[source]:
-                problem = f"{phi.ref} has a value for {source.ref}, but no edge leads from there to {block.ref}"
+                problem = (
+                    f"{phi.ref} has a value for {source.ref}, but no edge leads from there to {block.ref}"
+                )
             elif not entries[source]:
                 problem = f"{phi.ref} needs a value for the edge from {source.ref}"
             elif entries[source] != edges[source]:
-                problem = f"{phi.ref} must list {source.ref} once for each edge from it: {edges[source]}, not {entries[source]}"
+                problem = (
+                    f"{phi.ref} must list {source.ref} once for each edge from it, so {edges[source]} times"
+                )
             else:
                 continue
             raise block.function.error(problem, phi)
@@ -90,14 +103,22 @@ def _check_phis(block: Block) -> None:
 def _check_exception_edges(block: Block) -> None:
     function, terminator = block.function, block.terminator
     if terminator.opcode == "invoke" and _pad_of(block.successors[1]) is None:
-        raise function.error(f"{block.successors[1].ref} is unwound to, so it must start with `landingpad`", terminator)
+        raise function.error(
+            f"{block.successors[1].ref} is unwound to, so it must start with `landingpad`", terminator
+        )
     pad = _pad_of(block)
-    if (pad or terminator.opcode == "resume") and not any(a.startswith("personality") for a in function.attributes):
-        raise function.error(f"{function.ref} handles exceptions, so it needs a `personality`", pad or terminator)
+    if (pad or terminator.opcode == "resume") and not any(
+        a.startswith("personality") for a in function.attributes
+    ):
+        raise function.error(
+            f"{function.ref} handles exceptions, so it needs a `personality`", pad or terminator
+        )
     if pad and pad.opcode == "landingpad":
         for source in block.predecessors:
             if source.terminator.opcode != "invoke" or source.successors[0] is block:
-                problem = f"{block.ref} is a landing pad, so only the unwind edge of an `invoke` may lead to it"
+                problem = (
+                    f"{block.ref} is a landing pad, so only the unwind edge of an `invoke` may lead to it"
+                )
                 raise function.error(problem, source.terminator)
 
 
@@ -106,7 +127,9 @@ def _pad_of(block: Block) -> Instruction | None:
     return first if first.opcode in EXCEPTION_PADS else None
 
 
-def _operand_problem(user: Instruction, block: Block, above: set[Instruction], tree: DominatorTree) -> str | None:
+def _operand_problem(
+    user: Instruction, block: Block, above: set[Instruction], tree: DominatorTree
+) -> str | None:
     is_phi = isinstance(user, Phi)
     for index, operand in enumerate(user.operands):
         if isinstance(operand, Argument) and operand not in block.function.arguments:
@@ -124,7 +147,9 @@ def _operand_problem(user: Instruction, block: Block, above: set[Instruction], t
                 return f"{operand.ref} uses itself; only a phi may do that"
             return f"{operand.ref} is used before it is defined, further down in {block.ref}"
         if not tree.dominates(operand.block, reader):
-            path = " → ".join(step.name for step in _shortened(path_avoiding(block.function, reader, operand.block)))
+            path = " → ".join(
+                step.name for step in _shortened(path_avoiding(block.function, reader, operand.block))
+            )
             place = f"on the edge from {reader.ref}" if is_phi else f"in {reader.ref}"
             return f"{operand.ref} is used {place}, but the path {path} avoids its definition"
         if operand.opcode == "invoke" and not _returned_normally(operand, reader, block, tree):

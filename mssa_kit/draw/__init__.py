@@ -30,7 +30,9 @@ def picture_of(thing: object) -> Picture:
         case Loops():
             return picture(thing.function, "loops")
         case PhiBlocks():
-            return view_named("frontiers").draw(Scene(thing.function, defs=[b.name for b in thing.defs], single=True))
+            return view_named("frontiers").draw(
+                Scene(thing.function, defs=[b.name for b in thing.defs], single=True)
+            )
         case MemorySSA():
             thing.verify()  # a picture of one that the IR has left behind would mislead
             return view_named("memory").draw(Scene(thing.function, memory=thing))

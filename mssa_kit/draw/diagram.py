@@ -39,11 +39,13 @@ class Card:
     rows: list[Row] = field(default_factory=list)
     kind: str = ""  # the colour of its header, if it is special
     dead: bool = False
-    least_width: float = 56
+    least_width: float = 72
+    note: str = ""  # written at the right end of the header
 
     @property
     def size(self) -> tuple[float, float]:
-        widest = max([text_width(self.title) + 2 * PAD + 6, self.least_width, *(row.width for row in self.rows)])
+        header = text_width(self.title) + 2 * PAD + (text_width(self.note, "small") + 10 if self.note else 6)
+        widest = max([header, self.least_width, *(row.width for row in self.rows)])
         return round(widest), HEADER + ROW * len(self.rows) + (3 if self.rows else 2)
 
 
@@ -82,8 +84,11 @@ class Diagram:
             pen, kind = pens[link.source, link.target], "focus" if link.place in step.at else link.kind
             drawn = pen.shapes(kind, (0, -1 if link.head_at_source else 1), link.head_at_source)
             if link.label:
-                leftwards = next((s[-1][0] < pen.start[0] for s in pen.segments if len(s) > 1), False)
-                x, anchor = (pen.start[0] + 5, "start") if leftwards else (pen.start[0] - 5, "end")
+                # The label goes on the side that the edge bends away from, or else on the outer side.
+                bend = next((s[-1][0] - pen.start[0] for s in pen.segments if len(s) > 1), 0)
+                source = layout.frames[link.source]
+                on_right = bend < 0 if abs(bend) > 25 else pen.start[0] > source.left + source.width / 2
+                x, anchor = (pen.start[0] + 6, "start") if on_right else (pen.start[0] - 6, "end")
                 drawn.append(Text(x, pen.start[1] + 12, link.label, "small", anchor))
             shapes += [] if link.hidden else [Group(drawn, "link", {"link": link.place})]
         for link in self.joins:
@@ -97,7 +102,12 @@ class Diagram:
             for card, frame in zip(self.cards, layout.frames, strict=True)
             for index, row in enumerate(card.rows)
         }
-        wanted = [(row.place, to, row.kind) for card in self.cards for row in card.rows for to in dict.fromkeys(row.targets)]
+        wanted = [
+            (row.place, to, row.kind)
+            for card in self.cards
+            for row in card.rows
+            for to in dict.fromkeys(row.targets)
+        ]
         shapes: list[Shape] = []
         for start, end, kind in wanted + [(start, end, "read") for start, end in step.arrows]:
             if start in anchors and end in anchors:
@@ -119,13 +129,19 @@ def badges(step: Step) -> dict[str, tuple[str, str]]:
 
 def badge(x: float, y: float, letter: str, kind: str) -> list[Shape]:
     """Centred on (x, y)."""
-    return [Box(x - BADGE / 2, y - BADGE / 2, BADGE, BADGE, f"solid-{kind}", BADGE / 2), Text(x, y + 4, letter, "badge", "middle")]
+    return [
+        Box(x - BADGE / 2, y - BADGE / 2, BADGE, BADGE, f"solid-{kind}", BADGE / 2),
+        Text(x, y + 4, letter, "badge", "middle"),
+    ]
 
 
 def with_legend(picture: Picture, step: Step) -> Picture:
     x = 22.0
     for name, (letter, kind) in badges(step).items():
-        picture.shapes += [*badge(x, picture.height + 4, letter, kind), Text(x + 12, picture.height + 8, name, "small")]
+        picture.shapes += [
+            *badge(x, picture.height + 4, letter, kind),
+            Text(x + 12, picture.height + 8, name, "small"),
+        ]
         x += text_width(name, "small") + 36
     picture.width, picture.height = max(picture.width, x - 10), picture.height + 20 * bool(step.marks)
     return picture
@@ -139,13 +155,15 @@ def _card(card: Card, frame: Frame, step: Step) -> Group:
         Group([Box(left, top, width, HEADER if card.rows else frame.height, head, 6)], "header"),
         Text(left + PAD, top + 16, card.title, "name"),
     ]
+    if card.note:
+        shapes.append(Text(frame.right - PAD, top + 16, card.note, "label-use", "end"))
     for index, row in enumerate(card.rows):
         shapes.append(_row(row, frame, top + HEADER + ROW * index, row.place in step.at))
     outline = "outline-focus" if focused else "outline-dead" if card.dead else "outline"
     shapes.append(Group([Box(left, top, width, frame.height, outline, 6)], "border"))
     worn = [look for name, look in badges(step).items() if card.place in step.marks[name]]
     for index, (letter, kind) in enumerate(worn):
-        shapes += badge(frame.right - 3 - index * (BADGE + 1), top - 2, letter, kind)
+        shapes += badge(frame.right - 3 - index * (BADGE + 1), top - 4, letter, kind)
     return Group(shapes, "block", {"place": card.place})
 
 

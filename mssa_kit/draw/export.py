@@ -13,7 +13,11 @@ from mssa_kit.draw.style import FAINT, PALETTE, STYLES
 
 MAX_PIXELS = 40_000_000
 MAX_SIDE = 30_000
-_ALIGNMENT: dict[str, Literal["left", "center", "right"]] = {"start": "left", "middle": "center", "end": "right"}
+_ALIGNMENT: dict[str, Literal["left", "center", "right"]] = {
+    "start": "left",
+    "middle": "center",
+    "end": "right",
+}
 
 
 def render(picture: Picture, out: BinaryIO, format: str) -> None:
@@ -25,8 +29,12 @@ def render(picture: Picture, out: BinaryIO, format: str) -> None:
         style = STYLES[shape.style]
         fill, stroke = (PALETTE[name][0] if name else "none" for name in (style.fill, style.stroke))
         if isinstance(shape, Text):
-            text = axes.text(shape.x + dx, shape.y + dy, shape.text, parse_math=False, usetex=False, zorder=order)
-            text.set(color=fill, fontsize=style.size, fontfamily="DejaVu Sans Mono", ha=_ALIGNMENT[shape.anchor])
+            text = axes.text(
+                shape.x + dx, shape.y + dy, shape.text, parse_math=False, usetex=False, zorder=order
+            )
+            text.set(
+                color=fill, fontsize=style.size, fontfamily="DejaVu Sans Mono", ha=_ALIGNMENT[shape.anchor]
+            )
             text.set_fontweight("bold" if style.bold else "normal")
             continue
         patch: Patch
@@ -35,10 +43,20 @@ def render(picture: Picture, out: BinaryIO, format: str) -> None:
             patch = FancyBboxPatch((shape.x + dx, shape.y + dy), shape.width, shape.height, boxstyle=corners)
         else:
             points = [shape.start, *(point for segment in shape.segments for point in segment)]
-            codes = [Path.LINETO if len(segment) == 1 else Path.CURVE4 for segment in shape.segments for _ in segment]
+            codes = [
+                Path.LINETO if len(segment) == 1 else Path.CURVE4
+                for segment in shape.segments
+                for _ in segment
+            ]
             patch = PathPatch(Path([(x + dx, y + dy) for x, y in points], [Path.MOVETO, *codes]))
         patch.set(facecolor=fill, edgecolor=stroke, linewidth=style.width, zorder=order)
         patch.set(linestyle="--" if style.dashed else "-", alpha=FAINT if faint else None)
         axes.add_artist(patch)
-    scale = min(2, (MAX_PIXELS / (picture.width * picture.height)) ** 0.5, MAX_SIDE / max(picture.width, picture.height))
-    figure.savefig(out, format=format, dpi=72 * scale, metadata={"CreationDate": None} if format == "pdf" else None)
+    scale = min(
+        2,
+        (MAX_PIXELS / (picture.width * picture.height)) ** 0.5,
+        MAX_SIDE / max(picture.width, picture.height),
+    )
+    figure.savefig(
+        out, format=format, dpi=72 * scale, metadata={"CreationDate": None} if format == "pdf" else None
+    )

@@ -15,7 +15,7 @@ from mssa_kit.memssa import MemorySSA, MemoryUseOrDef
 from mssa_kit.steps import LIVE_ON_ENTRY, Label, Step, edge_place, places
 
 MAX_ROWS = 10_000
-ROW_CHARACTERS, NOTE_CHARACTERS, NAME_CHARACTERS = 46, 40, 28
+ROW_CHARACTERS, NOTE_CHARACTERS, NAME_CHARACTERS = 46, 52, 28
 _WIDEST_CHIP = "9 = Def(liveOnEntry)"
 
 
@@ -27,32 +27,43 @@ def cfg(function: Function, step: Step, code: bool, labels: Mapping[str, Label] 
     reachable = control_flow(function).rank
     cards = []
     for block in function.blocks:
-        rows = _note_rows(block, step)
+        first_note, *more_notes = _notes_on(block, step) or [""]
+        rows = [Row("", note, "label-use") for note in more_notes]
         if labels is not None:
             rows += _memory_rows(block, labels)
         if code:
             rows += [_code_row(instruction, place[instruction], step, labels or {}) for instruction in block]
         title = shortened(block.name, NAME_CHARACTERS) + ("" if block in reachable else " (unreachable)")
-        cards.append(Card(block.ref, title, rows, dead=block not in reachable))
-    kind = "MemorySSA on the control-flow graph" if labels is not None else "control-flow graph" if code else "blocks"
+        cards.append(Card(block.ref, title, rows, dead=block not in reachable, note=first_note))
+    kind = (
+        "MemorySSA on the control-flow graph"
+        if labels is not None
+        else "control-flow graph"
+        if code
+        else "blocks"
+    )
     return Diagram(f"{kind} of {function.ref}", cards, _edges(function, code), has_margin=labels is not None)
 
 
 def leave_room_for_moves(diagram: Diagram) -> None:
     """Make each block wide enough for any access, so that moving one does not push the blocks about."""
-    rows = [Row("", row.text, chip=_WIDEST_CHIP[4 * (row.kind == "use") :]) for c in diagram.cards for row in c.rows if row.chip]
+    rows = [
+        Row("", row.text, chip=_WIDEST_CHIP[4 * (row.kind == "use") :])
+        for c in diagram.cards
+        for row in c.rows
+        if row.chip
+    ]
     widest = min(340, max((row.width for row in rows), default=0))
     for card in diagram.cards:
         card.least_width = max(card.least_width, widest)
 
 
-def _note_rows(block: Block, step: Step) -> list[Row]:
-    notes = [f"{name} {written[block.ref]}" if block.ref in written else "" for name, written in step.notes.items() if _on_blocks(written)]
-    return [Row("", shortened(note, NOTE_CHARACTERS), "label-use", tip=note) for note in notes]
-
-
-def _on_blocks(written: Mapping[str, str]) -> bool:
-    return not any(place.rpartition(":")[2].isdigit() for place in written)
+def _notes_on(block: Block, step: Step) -> list[str]:
+    return [
+        shortened(f"{name} {written[block.ref]}", NOTE_CHARACTERS)
+        for name, written in step.notes.items()
+        if block.ref in written
+    ]
 
 
 def _memory_rows(block: Block, labels: Mapping[str, Label]) -> list[Row]:
@@ -61,7 +72,16 @@ def _memory_rows(block: Block, labels: Mapping[str, Label]) -> list[Row]:
     phi = labels.get(f"{block.ref}:phi")
     if phi is None:
         return []
-    return [Row(f"{block.ref}:phi", "", chip=shortened(phi.text, 56), kind="phi", tip=phi.text, targets=phi.targets)]
+    return [
+        Row(
+            f"{block.ref}:phi",
+            "",
+            chip=shortened(phi.text, 56),
+            kind="phi",
+            tip=phi.text,
+            targets=phi.targets,
+        )
+    ]
 
 
 def _code_row(instruction: Instruction, place: str, step: Step, labels: Mapping[str, Label]) -> Row:
@@ -104,8 +124,17 @@ def tree(dominators: DominatorTree, known: Mapping[str, str] | None = None, join
     links = []
     for block in dominators.preorder[1:]:
         parent = dominators.idom[block]
-        links.append(Link(index[parent], index[block], hidden=known is not None and known.get(block.ref) != parent.name))
-    others = [(a, b) for a in index for b in dict.fromkeys(dominators.graph.successors[a]) if dominators.idom[b] is not a]
+        links.append(
+            Link(
+                index[parent], index[block], hidden=known is not None and known.get(block.ref) != parent.name
+            )
+        )
+    others = [
+        (a, b)
+        for a in index
+        for b in dict.fromkeys(dominators.graph.successors[a])
+        if dominators.idom[b] is not a
+    ]
     kind = "DJ-graph" if joins else "post-dominator tree" if dominators.is_post else "dominator tree"
     extra = [Link(index[a], index[b], edge_place(a, b)) for a, b in others if joins]
     return Diagram(f"{kind} of {dominators.function.ref}", cards, links, extra)

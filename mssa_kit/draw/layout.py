@@ -11,7 +11,7 @@ from mssa_kit.errors import KitError
 
 MAX_BOXES = 800
 MAX_LANES = 12_000  # one for each row that an edge passes
-GAP, LEAST_GAP = 44, 24  # between rows. A box may grow by the difference before anything moves.
+GAP, LEAST_GAP = 42, 22  # between rows. A box may grow by the difference before anything moves.
 BORDER = 14
 
 Edge = tuple[int, int]
@@ -51,9 +51,13 @@ def skeleton(widths: tuple[float, ...], edges: tuple[Edge, ...]) -> Skeleton:
     rank, backward = _ranks(len(widths), edges)
     lane_count = sum(abs(rank[a] - rank[b]) for a, b in edges)
     if len(widths) > MAX_BOXES or lane_count > MAX_LANES:
-        raise KitError(f"too large to draw: the limits are {MAX_BOXES} boxes and edges that span {MAX_LANES:,} rows in all")
+        raise KitError(
+            f"too large to draw: the limits are {MAX_BOXES} boxes and edges that span {MAX_LANES:,} rows in all"
+        )
     effort = "nslimit=1; mclimit=0.2;" if lane_count > 600 else ""
-    lines = [f'splines=""; nodesep=0.2; {effort} node [shape=box, fixedsize=true, label="", height=0.1, width=0.02];']
+    lines = [
+        f'splines=""; nodesep=0.2; {effort} node [shape=box, fixedsize=true, label="", height=0.1, width=0.02];'
+    ]
     lines += [f"n{node} [width={width / 72:.3f}];" for node, width in enumerate(widths)]
     # Boxes stand on even ranks. Odd ranks are the gaps, in which a back edge turns round.
     entered = {b for a, b in edges if (a, b) not in backward}
@@ -63,11 +67,15 @@ def skeleton(widths: tuple[float, ...], edges: tuple[Edge, ...]) -> Skeleton:
         rows = range(rank[b], rank[a] + 1) if (a, b) in backward else range(rank[a] + 1, rank[b])
         chain = lane_names[a, b] = [f"e{number}_{row}" for row in rows]
         if (a, b) in backward:
-            lines.append(f"cap{number} -> n{b}; cap{number} -> {chain[0]}; n{a} -> cup{number}; {chain[-1]} -> cup{number};")
+            lines.append(
+                f"cap{number} -> n{b}; cap{number} -> {chain[0]}; n{a} -> cup{number}; {chain[-1]} -> cup{number};"
+            )
             lines.append(f"top -> cap{number} [minlen={2 * rank[b] + 1}, weight=0];" * (rank[b] == 0))
         else:
             chain = [f"n{a}", *chain, f"n{b}"]
-        lines += [f"{x} -> {y} [minlen=2, weight={8 if x[0] == y[0] == 'e' else 2}];" for x, y in pairwise(chain)]
+        lines += [
+            f"{x} -> {y} [minlen=2, weight={8 if x[0] == y[0] == 'e' else 2}];" for x, y in pairwise(chain)
+        ]
     graph = pygraphviz.AGraph(string="digraph {" + "\n".join(lines) + "}")
     graph.layout("dot")
     x = {str(node): float(node.attr["pos"].split(",")[0]) for node in graph.nodes()}
@@ -118,7 +126,10 @@ Remembered = dict[str, Layout]
 
 
 def arrange(
-    sizes: Sequence[tuple[float, float]], edges: Sequence[Edge], margin: float = 0, previous: Layout | None = None
+    sizes: Sequence[tuple[float, float]],
+    edges: Sequence[Edge],
+    margin: float = 0,
+    previous: Layout | None = None,
 ) -> Layout:
     """`margin` is kept free on the right of each box. If the graph is the same as `previous`, little moves."""
     distinct = tuple(dict.fromkeys(edges))

@@ -128,10 +128,14 @@ def side_by_side(titled: Sequence[tuple[str, Picture]]) -> Picture:
     return whole
 
 
-def flattened(shapes: list[Shape], at: Point = (0, 0), faint: bool = False) -> Iterator[tuple[Box | Text | Curve, Point, bool]]:
+def flattened(
+    shapes: list[Shape], at: Point = (0, 0), faint: bool = False
+) -> Iterator[tuple[Box | Text | Curve, Point, bool]]:
     for shape in shapes:
         if isinstance(shape, Group):
-            yield from flattened(shape.shapes, (at[0] + shape.offset[0], at[1] + shape.offset[1]), faint or shape.faint)
+            yield from flattened(
+                shape.shapes, (at[0] + shape.offset[0], at[1] + shape.offset[1]), faint or shape.faint
+            )
         else:
             yield shape, at, faint
 

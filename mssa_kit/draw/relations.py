@@ -50,14 +50,17 @@ def of_memory(memory: MemorySSA) -> dict[str, Relation]:
     for access in [memory.live_on_entry, *memory]:
         if isinstance(access, MemoryUseOrDef):
             what = f"This {access.instruction.opcode} {reason(access.instruction)}."
-            sentence = f"`{access!r}` {what} It starts from {named(access.defining)} (solid)."
+            sentence = f"`{access!r}`. {what} It starts from {named(access.defining)} (solid)."
         elif isinstance(access, MemoryPhi):
-            sentence = f"`{access!r}` It is one of its operands (solid), by the edge that was taken."
+            sentence = f"`{access!r}`. The edge that was taken chooses among its operands (solid)."
         else:
             sentence = "liveOnEntry is memory as the caller left it."
         if not isinstance(access, MemoryUse):
             sentence += f" It has {_count(len(access.users), 'user')}{' (dashed)' * bool(access.users)}."
-        roles = {"source": [o.place(place) for o in access.operands], "user": [u.place(place) for u in access.users]}
+        roles = {
+            "source": [o.place(place) for o in access.operands],
+            "user": [u.place(place) for u in access.users],
+        }
         found[access.place(place)] = Relation(sentence, roles)
     return found
 
@@ -71,7 +74,9 @@ def of_dominance(tree: DominatorTree, frontiers: Frontiers | None = None) -> dic
         roles = {"region": _refs(below)}
         if frontiers is not None:
             roles["user"] = _refs(frontiers[block])
-            sentence += f" Its frontier is {listed(frontiers[block]) + ' (dashed)' if frontiers[block] else 'empty'}."
+            sentence += (
+                f" Its frontier is {listed(frontiers[block]) + ' (dashed)' if frontiers[block] else 'empty'}."
+            )
         elif block is not tree.root:
             roles["source"] = [tree.idom[block].ref]
             sentence += f" Its parent in the tree is {tree.idom[block].ref} (solid)."
@@ -82,6 +87,9 @@ def of_dominance(tree: DominatorTree, frontiers: Frontiers | None = None) -> dic
 def of_loops(loops: Loops) -> dict[str, Relation]:
     found = {block.ref: Relation(f"{block.ref} is in no natural loop.") for block in loops.function.blocks}
     for loop in loops:
-        sentence = f"The loop at {loop.header.ref} holds {listed(loop.blocks)} (shaded); back edges leave {listed(loop.latches)}."
-        found.update(dict.fromkeys(_refs(loop.own_blocks), Relation(sentence, {"region": _refs(loop.blocks)})))
+        sentence = f"The loop at {loop.header.ref} holds {listed(loop.blocks)} (shaded)."
+        sentence += f" Its back edges come from {listed(loop.latches)}."
+        found.update(
+            dict.fromkeys(_refs(loop.own_blocks), Relation(sentence, {"region": _refs(loop.blocks)}))
+        )
     return found

@@ -42,7 +42,10 @@ class Pen:
         (x, y), (dx, dy) = self.start if head_at_start else self.at, towards
         back = (x - dx * HEAD, y - dy * HEAD)
         wings: list[tuple[Point, ...]] = [((back[0] + s * dy * 4, back[1] + s * dx * 4),) for s in (1, -1)]
-        return [Curve(self.start, self.segments, f"line-{kind}"), Curve((x, y), wings, f"solid-{_TIPS.get(kind, kind)}")]
+        return [
+            Curve(self.start, self.segments, f"line-{kind}"),
+            Curve((x, y), wings, f"solid-{_TIPS.get(kind, kind)}"),
+        ]
 
 
 def graph_edges(layout: Layout) -> dict[Edge, Pen]:
@@ -77,10 +80,12 @@ def _ports(layout: Layout, other_end: dict[Edge, float], end: int) -> dict[Edge,
     by_box = defaultdict(list)
     for edge in sorted(other_end, key=other_end.__getitem__):
         by_box[edge[end]].append(edge)
-    ports = {}
+    ports: dict[Edge, float] = {}
     for box, edges in by_box.items():
         frame = layout.frames[box]
-        ports.update((edge, frame.left + frame.width * n / (len(edges) + 1)) for n, edge in enumerate(edges, 1))
+        ports.update(
+            (edge, frame.left + frame.width * n / (len(edges) + 1)) for n, edge in enumerate(edges, 1)
+        )
     return ports
 
 
@@ -114,7 +119,9 @@ def _free_lane(row: list[Frame], x: float, clearance: float) -> float:
     return x
 
 
-def margin_arrow(layout: Layout, source: Frame, y_from: float, target: Frame, y_to: float, lane: float) -> Pen:
+def margin_arrow(
+    layout: Layout, source: Frame, y_from: float, target: Frame, y_to: float, lane: float
+) -> Pen:
     """From the right side of one row to the right side of another, `lane` away from the boxes."""
     pen = Pen(source.right, y_from)
     downwards = y_to > y_from if source is target else target.rank > source.rank

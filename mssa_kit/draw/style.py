@@ -79,7 +79,9 @@ def stylesheet(colour: Callable[[str], str], names: set[str] | None = None) -> s
 
 
 def text_width(text: str, style: str = "code") -> float:
-    cells = len(text) if text.isascii() else sum((east_asian_width(c) in "WF") + (not combining(c)) for c in text)
+    cells = (
+        len(text) if text.isascii() else sum((east_asian_width(c) in "WF") + (not combining(c)) for c in text)
+    )
     return cells * STYLES[style].size * CHARACTER_WIDTH
 
 

@@ -37,7 +37,10 @@ class Scene:
             raise KitError(f"too large to draw: the limit is {MAX_BOXES} blocks")
 
     def drawn(self, step: Step, found: dict[str, Relation], *titled: tuple[str, Diagram]) -> Picture:
-        pictures = [(title, diagram.picture(step, self.remembered)) for title, diagram in titled[: 1 if self.single else 2]]
+        pictures = [
+            (title, diagram.picture(step, self.remembered))
+            for title, diagram in titled[: 1 if self.single else 2]
+        ]
         picture = side_by_side(pictures) if len(pictures) > 1 else pictures[0][1]
         picture.relations = found
         return with_legend(picture, step) if self.step is None else picture  # the stepper has its own
@@ -45,7 +48,9 @@ class Scene:
 
 def _code(scene: Scene) -> Picture:
     step = scene.step or Step("")
-    return scene.drawn(step, relations.of_values(scene.function), ("", graphs.cfg(scene.function, step, code=True)))
+    return scene.drawn(
+        step, relations.of_values(scene.function), ("", graphs.cfg(scene.function, step, code=True))
+    )
 
 
 def _memory(scene: Scene) -> Picture:
@@ -91,8 +96,14 @@ def _frontiers(scene: Scene) -> Picture:
 
 def _loops(scene: Scene) -> Picture:
     loops = natural_loops(scene.function)
-    notes = {"loop": {block.ref: f"{loop.header.name}, depth {loop.depth}" for block, loop in loops.innermost.items()}}
-    step = scene.step or Step("", marks={"header": tuple(loop.header.ref for loop in loops)}, notes=notes if len(loops) else {})
+    notes = {
+        "loop": {
+            block.ref: f"{loop.header.name}, depth {loop.depth}" for block, loop in loops.innermost.items()
+        }
+    }
+    step = scene.step or Step(
+        "", marks={"header": tuple(loop.header.ref for loop in loops)}, notes=notes if len(loops) else {}
+    )
     diagram = graphs.cfg(scene.function, step, code=False)
     special = {edge_place(latch, loop.header): ("use", "back") for loop in loops for latch in loop.latches}
     special |= {edge_place(*edge): ("bad", "irreducible") for edge in loops.irreducible_edges}
@@ -110,7 +121,9 @@ class View:
 VIEWS = {
     "cfg": View("Code", _code),
     "dominators": View("Dominators", lambda scene: _dominance(scene, dominator_tree(scene.function))),
-    "post-dominators": View("Post-dominators", lambda scene: _dominance(scene, post_dominator_tree(scene.function))),
+    "post-dominators": View(
+        "Post-dominators", lambda scene: _dominance(scene, post_dominator_tree(scene.function))
+    ),
     "loops": View("Loops", _loops),
     "frontiers": View("Frontiers", _frontiers),
     "memory": View("Memory", _memory),

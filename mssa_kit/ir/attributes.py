@@ -18,7 +18,9 @@ INTEGER_ONLY = keywords("allocalign range signext zeroext")
 ON_RESULTS = keywords("""
     align alignstack dereferenceable dereferenceable_or_null inreg noalias noext nofpclass nonnull noundef
     range signext zeroext""")
-ON_PARAMETERS = POINTER_ONLY | INTEGER_ONLY | ON_RESULTS | keywords("immarg nofree returned swiftasync swiftself")
+ON_PARAMETERS = (
+    POINTER_ONLY | INTEGER_ONLY | ON_RESULTS | keywords("immarg nofree returned swiftasync swiftself")
+)
 ON_FUNCTIONS = keywords("""
     align alignstack allockind allocsize alwaysinline argmemonly builtin cold convergent coro_elide_safe
     coro_only_destroy_when_complete disable_sanitizer_instrumentation fn_ret_thunk_extern hot
@@ -38,7 +40,9 @@ NEED_AN_ARGUMENT = TAKE_A_TYPE | keywords("""
 LINKAGE = keywords("""
     private internal available_externally linkonce weak common appending extern_weak linkonce_odr weak_odr
     external dso_local dso_preemptable default hidden protected dllimport dllexport""")
-ON_VARIABLES = LINKAGE | keywords("thread_local unnamed_addr local_unnamed_addr addrspace externally_initialized")
+ON_VARIABLES = LINKAGE | keywords(
+    "thread_local unnamed_addr local_unnamed_addr addrspace externally_initialized"
+)
 AFTER_PARAMETERS = ON_FUNCTIONS | keywords("unnamed_addr local_unnamed_addr addrspace comdat")
 
 CALLING_CONVENTION = re.compile(r"\w*cc\d*|(amdgpu|ptx|spir|riscv|intel|aarch64|arm)_\w+")

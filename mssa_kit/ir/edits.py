@@ -21,7 +21,9 @@ def move(instruction: Instruction, before: Instruction) -> None:
     if instruction.is_terminator:
         raise KitError(f"`{instruction.opcode}` ends its block, so it cannot move; retarget it instead")
     if instruction.opcode == "phi" and before.block is not instruction.block:
-        raise KitError(f"a phi belongs to the edges into {instruction.block.ref}, so it cannot leave that block")
+        raise KitError(
+            f"a phi belongs to the edges into {instruction.block.ref}, so it cannot leave that block"
+        )
     if instruction is not before:
         instruction.block.unlink(instruction)
         before.block.insert(instruction, before)
@@ -30,7 +32,9 @@ def move(instruction: Instruction, before: Instruction) -> None:
 def erase(instruction: Instruction) -> None:
     """Remove an instruction that nothing else uses."""
     if instruction.is_terminator:
-        raise KitError(f"{instruction.block.ref} needs its `{instruction.opcode}`; edit or retarget it instead")
+        raise KitError(
+            f"{instruction.block.ref} needs its `{instruction.opcode}`; edit or retarget it instead"
+        )
     user = next((user for user, _ in instruction.uses if user is not instruction), None)
     if user is not None:
         raise KitError(f"{instruction.ref} cannot be removed while `{user!r}` uses it")
@@ -64,7 +68,9 @@ def add_edge(source: Block, target: Block, when: Value) -> None:
     elif isinstance(terminator, Branch) and len(terminator.operands) == 1 and when.type is types.I1:
         operands = [when, target, *terminator.operands]
     else:
-        raise KitError("an edge can be added to a plain `br`, given an i1, or to a `switch`, given a constant")
+        raise KitError(
+            "an edge can be added to a plain `br`, given an i1, or to a `switch`, given a constant"
+        )
     _add_phi_entries(source, target)
     terminator.set_operands(operands)
 

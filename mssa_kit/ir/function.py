@@ -59,7 +59,9 @@ class Block(Local):
     @property
     def insertion_point(self) -> Instruction:
         """The first instruction before which an ordinary one may stand."""
-        return next((i for i in self if i.opcode != "phi" and i.opcode not in EXCEPTION_PADS), self.terminator)
+        return next(
+            (i for i in self if i.opcode != "phi" and i.opcode not in EXCEPTION_PADS), self.terminator
+        )
 
     @property
     def successors(self) -> list[Block]:

@@ -276,7 +276,15 @@ class Phi(Instruction):
 class Call(Instruction):
     """`call`, `invoke` or `callbr`. Its operands: arguments, bundle operands, successors, the callee."""
 
-    __slots__ = ("argument_attributes", "attributes", "bundles", "forwards_varargs", "prefix", "signature", "tail")
+    __slots__ = (
+        "argument_attributes",
+        "attributes",
+        "bundles",
+        "forwards_varargs",
+        "prefix",
+        "signature",
+        "tail",
+    )
 
     def __init__(self, signature: FunctionType, callee: Value, arguments: Sequence[Value], name: str = ""):
         super().__init__("call", signature.result, (*arguments, callee), name)

@@ -51,7 +51,9 @@ class Module(Drawable):
         if name is not None:
             return self[name]
         if len(self.functions) != 1:
-            raise KitError(("name the function that you want; " if self.functions else "") + self._inventory())
+            raise KitError(
+                ("name the function that you want; " if self.functions else "") + self._inventory()
+            )
         return self.functions[0]
 
     def _inventory(self) -> str:

@@ -46,7 +46,9 @@ def format_function(
         for instruction in block:
             out += lines.get(instruction, ())
             out += [f"    {record.ref}" for record in instruction.debug_records]
-            out.append(f"  {instruction}  {remarks[instruction]}" if instruction in remarks else f"  {instruction}")
+            out.append(
+                f"  {instruction}  {remarks[instruction]}" if instruction in remarks else f"  {instruction}"
+            )
     return "\n".join(out) + "\n}\n"
 
 
@@ -62,21 +64,27 @@ def predecessor_remarks(function: Function) -> dict[Local, str]:
     for block in reversed(function.blocks):
         for successor in block.successors:
             sources.get(successor, []).append(block.ref)
-    return {b: "; preds = " + ", ".join(refs) if refs else "; No predecessors!" for b, refs in sources.items()}
+    return {
+        b: "; preds = " + ", ".join(refs) if refs else "; No predecessors!" for b, refs in sources.items()
+    }
 
 
-def format_module(module: Module) -> str:
+def format_module(module: Module, predecessors: bool = True) -> str:
     from mssa_kit.ir.function import Function
 
     # Functions first: that settles the block numbers which a global's `blockaddress` may mention.
     functions = [
-        format_function(value, remarks=predecessor_remarks(value)).rstrip()
+        format_function(value, remarks=predecessor_remarks(value) if predecessors else None).rstrip()
         for value in module.globals.values()
         if isinstance(value, Function)
     ]
-    named = [f"{name} = type {t.body if isinstance(t, StructType) else t}" for name, t in module.types.items()]
+    named = [
+        f"{name} = type {t.body if isinstance(t, StructType) else t}" for name, t in module.types.items()
+    ]
     variables = [str(value) for value in module.globals.values() if isinstance(value, GlobalVariable)]
-    groups = [f"attributes {name} = {{ {' '.join(words)} }}" for name, words in module.attribute_groups.items()]
+    groups = [
+        f"attributes {name} = {{ {' '.join(words)} }}" for name, words in module.attribute_groups.items()
+    ]
     metadata = [f"{name} = {text}" for name, text in module.metadata.items()]
     sections = [
         *("\n".join(section) for section in (module.header, named, module.comdats, variables)),

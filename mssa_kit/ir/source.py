@@ -38,7 +38,11 @@ def joined(tokens: Iterable[str]) -> str:
     previous = "("
     for token in tokens:
         opens_arguments = token == "(" and previous[-1] not in ",:"
-        if not (previous in ("(", "[", "{", "!", "<") or token in (")", "]", "}", ",", ":", ">") or opens_arguments):
+        if not (
+            previous in ("(", "[", "{", "!", "<")
+            or token in (")", "]", "}", ",", ":", ">")
+            or opens_arguments
+        ):
             out.append(" ")
         out.append(token)
         previous = token

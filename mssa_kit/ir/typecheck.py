@@ -50,7 +50,9 @@ def type_problem(instruction: Instruction) -> str | None:
         case LoadOrStore():
             return _access_problem(instruction)
         case Binary():
-            return _alike(instruction, operands) or _is(FloatType if opcode[0] == "f" else IntType, operands[0])
+            return _alike(instruction, operands) or _is(
+                FloatType if opcode[0] == "f" else IntType, operands[0]
+            )
         case GetElementPtr():
             return _address_problem(instruction)
         case Branch():
@@ -74,9 +76,14 @@ def type_problem(instruction: Instruction) -> str | None:
                 return f"a condition must be i1, but {operands[0].ref} is {operands[0].type}"
             return _alike(instruction, operands[1:])
         case Alloca():
-            return _sized(instruction.allocated_type) or (_is(IntType, operands[0], False) if operands else None)
+            return _sized(instruction.allocated_type) or (
+                _is(IntType, operands[0], False) if operands else None
+            )
         case Return():
-            given, promised = operands[0].type if operands else types.VOID, instruction.function.signature.result
+            given, promised = (
+                operands[0].type if operands else types.VOID,
+                instruction.function.signature.result,
+            )
             if given is not promised:
                 return f"{instruction.function.ref} returns {promised}, not {given}"
         case Switch():
@@ -133,7 +140,10 @@ def _address_problem(address: GetElementPtr) -> str | None:
     for position, index in enumerate(indices):
         if problem := _is(IntType, index):
             return problem
-        if isinstance(index.type, VectorType) and types.shaped_like(index.type, base.type.scalar) is not address.type:
+        if (
+            isinstance(index.type, VectorType)
+            and types.shaped_like(index.type, base.type.scalar) is not address.type
+        ):
             return "the vectors of a `getelementptr` must have the same length"
         if position == 0:
             continue  # it steps over whole objects
@@ -161,7 +171,9 @@ def _cast_problem(opcode: str, operand: Value, result: Type) -> str | None:
     same_shape = types.shaped_like(source, types.I1) is types.shaped_like(result, types.I1)
     if opcode == "bitcast":
         if isinstance(source.scalar, PointerType) or isinstance(result.scalar, PointerType):
-            fits = source.scalar is result.scalar and getattr(source, "count", 1) == getattr(result, "count", 1)
+            fits = source.scalar is result.scalar and getattr(source, "count", 1) == getattr(
+                result, "count", 1
+            )
         else:
             fits = _bits(source) == _bits(result) != 0 or "x86_amx" in (source.text, result.text)
         return None if fits else f"`bitcast` keeps the bits, so it cannot turn {source} into {result}"
@@ -219,7 +231,11 @@ def _other_problem(other: Other) -> str | None:
         return f"a failed `cmpxchg` stores nothing, so it cannot be `{other.details[1]}`"
     if opcode == "shufflevector":
         mask = operands[2]
-        if not (isinstance(mask, Constant) and isinstance(mask.type, VectorType) and mask.type.element is types.I32):
+        if not (
+            isinstance(mask, Constant)
+            and isinstance(mask.type, VectorType)
+            and mask.type.element is types.I32
+        ):
             return "the mask must be a constant vector of i32"
     if opcode == "insertelement" and operands[1].type is not other.type.scalar:
         return f"{operands[1].typed} is not an element of {other.type}"

@@ -116,5 +116,7 @@ class MemoryPhi(MemoryAccess):
         return f"{self.block.ref}:phi"
 
     def __repr__(self) -> str:
-        pairs = (f"{{{b.ref if b.name.isdigit() else b.name.strip(chr(34))},{v.name}}}" for v, b in self.incoming)
+        pairs = (
+            f"{{{b.ref if b.name.isdigit() else b.name.strip(chr(34))},{v.name}}}" for v, b in self.incoming
+        )
         return f"{self.number} = MemoryPhi({','.join(pairs)})"

@@ -9,7 +9,13 @@ from mssa_kit.ir import Alloca, Call, Instruction, LoadOrStore
 from mssa_kit.memssa.accesses import MemoryDef, MemoryUse
 
 # These claim to write memory only so that no pass deletes or moves them.
-_PRETENDERS = ("assume", "experimental.noalias.scope.decl", "pseudoprobe", "allow.runtime.check", "allow.ubsan.check")
+_PRETENDERS = (
+    "assume",
+    "experimental.noalias.scope.decl",
+    "pseudoprobe",
+    "allow.runtime.check",
+    "allow.ubsan.check",
+)
 
 
 def classify(instruction: Instruction) -> type[MemoryDef] | type[MemoryUse] | None:
@@ -33,13 +39,19 @@ def reason(instruction: Instruction) -> str:
     """Why `classify` answers as it does, as the end of a sentence about the instruction."""
     kind = classify(instruction)
     if isinstance(instruction, LoadOrStore) and instruction.opcode == "load" and instruction.is_ordered:
-        return f"is {'volatile' if instruction.volatile else 'atomic'}, and must keep its place among the writes"
+        return (
+            f"is {'volatile' if instruction.volatile else 'atomic'}, and must keep its place among the writes"
+        )
     if isinstance(instruction, Call):
         if kind is MemoryDef:
             return "may write memory, as no attribute rules that out"
         if kind is MemoryUse:
             return "may read memory, but its attributes rule out writing"
-        return "is only a note to the optimiser" if _is_exempt(instruction) else "touches no memory, by its attributes"
+        return (
+            "is only a note to the optimiser"
+            if _is_exempt(instruction)
+            else "touches no memory, by its attributes"
+        )
     if kind is MemoryDef:
         return "orders the accesses around it" if instruction.opcode == "fence" else "writes memory"
     return "only reads memory" if kind else "touches no memory"

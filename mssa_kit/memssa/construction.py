@@ -96,7 +96,9 @@ def _tie_off_unreachable_blocks(memory: MemorySSA, trace: Trace | None) -> None:
             if phi := memory.phis.get(successor):
                 phi.add_incoming(memory.live_on_entry, block)
         if trace:
-            trace(f"{block.ref} never runs, so liveOnEntry will do for all that it needs.", block, memory=memory)
+            trace(
+                f"{block.ref} never runs, so liveOnEntry will do for all that it needs.", block, memory=memory
+            )
 
 
 def _why_start(memory: MemorySSA, block: Block, current: MemoryAccess) -> str:
@@ -105,13 +107,13 @@ def _why_start(memory: MemorySSA, block: Block, current: MemoryAccess) -> str:
     if block in memory.phis:
         return f"{block.ref} has a MemoryPhi, so it starts with version {current.name}."
     parent = memory.tree.idom[block]
-    return f"{block.ref} has no MemoryPhi, so it starts as its immediate dominator {parent.ref} ends: with {current.name}."
+    return f"{block.ref} has no MemoryPhi, so it starts as its idom {parent.ref} ends: with {current.name}."
 
 
 def _why_operand(access: MemoryUseOrDef) -> str:
     opcode = access.instruction.opcode
     if isinstance(access, MemoryDef):
-        return f"This {opcode} takes version {access.defining.name} and makes version {access.name}, now the current one."
+        return f"This {opcode} takes version {access.defining.name} and makes {access.name}, now the current one."
     if exception := _never_clobbered(access):
         return f"No write can matter to this load, since {exception}: it goes straight to liveOnEntry."
     return f"This {opcode} reads the current version, {access.defining.name}."

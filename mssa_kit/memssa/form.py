@@ -10,7 +10,14 @@ from mssa_kit.display import Drawable, table
 from mssa_kit.errors import KitError
 from mssa_kit.ir import Block, Instruction, Local
 from mssa_kit.ir.printer import format_function, predecessor_remarks
-from mssa_kit.memssa.accesses import LiveOnEntry, MemoryAccess, MemoryDef, MemoryPhi, MemoryUse, MemoryUseOrDef
+from mssa_kit.memssa.accesses import (
+    LiveOnEntry,
+    MemoryAccess,
+    MemoryDef,
+    MemoryPhi,
+    MemoryUse,
+    MemoryUseOrDef,
+)
 from mssa_kit.steps import Label
 
 if TYPE_CHECKING:
@@ -68,8 +75,12 @@ class MemorySSA(Drawable):
     def labels(self, place: Mapping[Block | Instruction, str]) -> dict[str, Label]:
         found = {}
         for access in self:
-            kind = "phi" if isinstance(access, MemoryPhi) else "def" if isinstance(access, MemoryDef) else "use"
-            found[access.place(place)] = Label(kind, repr(access), tuple(o.place(place) for o in access.operands))
+            kind = (
+                "phi" if isinstance(access, MemoryPhi) else "def" if isinstance(access, MemoryDef) else "use"
+            )
+            found[access.place(place)] = Label(
+                kind, repr(access), tuple(o.place(place) for o in access.operands)
+            )
         return found
 
     def to_networkx(self) -> nx.MultiDiGraph[str]:
@@ -79,20 +90,30 @@ class MemorySSA(Drawable):
         graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
         graph.add_node(self.live_on_entry.name, kind="LiveOnEntry", block=self.live_on_entry.block.name)
         for access, name in self._names().items():
-            graph.add_node(name, kind=type(access).__name__, block=access.block.name, instruction=_line(access))
+            graph.add_node(
+                name, kind=type(access).__name__, block=access.block.name, instruction=_line(access)
+            )
             graph.add_edges_from((name, operand.name) for operand in access.operands)
         return graph
 
     def to_pandas(self) -> pd.DataFrame:
         names = self._names()
         rows = [
-            (name, access.block.name, repr(access), _line(access), ", ".join(names[user] for user in access.users))
+            (
+                name,
+                access.block.name,
+                repr(access),
+                _line(access),
+                ", ".join(names[user] for user in access.users),
+            )
             for access, name in names.items()
         ]
         return table(rows, "name", "block", "access", "instruction", "users")
 
     def _names(self) -> dict[MemoryAccess, str]:
-        uses = {use: f"use {n}" for n, use in enumerate((a for a in self if isinstance(a, MemoryUse)), 1)}
+        uses: dict[MemoryAccess, str] = {
+            use: f"use {n}" for n, use in enumerate((a for a in self if isinstance(a, MemoryUse)), 1)
+        }
         return {access: uses.get(access, access.name) for access in self}
 
     def __str__(self) -> str:

@@ -68,7 +68,9 @@ def _check_versions(memory: MemorySSA) -> None:
         for successor in block.successors:
             if successor not in memory.phis and entering.setdefault(successor, current) is not current:
                 versions = f"versions {entering[successor].name} and {current.name}"
-                raise memory.function.error(f"{successor.ref} needs a MemoryPhi: {versions} meet there", successor)
+                raise memory.function.error(
+                    f"{successor.ref} needs a MemoryPhi: {versions} meet there", successor
+                )
     for block, phi in memory.phis.items():
         if Counter(phi.blocks) != Counter(block.predecessors):
             raise _fault(memory, phi, f"must have one operand for each edge into {block.ref}")

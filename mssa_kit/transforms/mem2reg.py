@@ -1,8 +1,8 @@
 """mem2reg: turn stack slots that are only loaded and stored into SSA values, in pruned form.
 
-    store i32 1, ptr %x    ; in %then
-    store i32 2, ptr %x    ; in %else      becomes      %x.0 = phi i32 [ 1, %then ], [ 2, %else ]
-    %v = load i32, ptr %x  ; in %join
+store i32 1, ptr %x    ; in %then
+store i32 2, ptr %x    ; in %else      becomes      %x.0 = phi i32 [ 1, %then ], [ 2, %else ]
+%v = load i32, ptr %x  ; in %join
 """
 
 from __future__ import annotations
@@ -30,11 +30,16 @@ def mem2reg(function: Function, trace: Trace | None = None) -> None:
     if trace:
         for slot in function.entry:
             if isinstance(slot, Alloca) and (user := obstacle(slot)):
-                trace(f"{slot.ref} stays in memory: `{user!r}` is not a plain load or store of it.", [slot, user])
+                trace(
+                    f"{slot.ref} stays in memory: `{user!r}` is not a plain load or store of it.",
+                    [slot, user],
+                )
         trace("No slot is left that could become a value.")
 
 
-def place_phis(variables: list[Variable], tree: DominatorTree, trace: Trace | None = None) -> dict[Phi, Alloca]:
+def place_phis(
+    variables: list[Variable], tree: DominatorTree, trace: Trace | None = None
+) -> dict[Phi, Alloca]:
     """Empty phis, each with the slot that it stands for."""
     phis = {}
     position = {block: index for index, block in enumerate(tree.function.blocks)}
@@ -46,11 +51,15 @@ def place_phis(variables: list[Variable], tree: DominatorTree, trace: Trace | No
             phis[insert(phi, next(iter(join)))] = slot
         if trace:
             need = f"needs a phi in {listed(joins)}" if joins else "needs no phi"
-            trace(f"{slot.ref} is only loaded and stored, and {need}.", slot, changed=True, defs=defs, phi=joins)
+            trace(
+                f"{slot.ref} is only loaded and stored, and {need}.", slot, changed=True, defs=defs, phi=joins
+            )
     return phis
 
 
-def rename(variables: list[Variable], phis: dict[Phi, Alloca], tree: DominatorTree, trace: Trace | None = None) -> None:
+def rename(
+    variables: list[Variable], phis: dict[Phi, Alloca], tree: DominatorTree, trace: Trace | None = None
+) -> None:
     """Walk down the dominator tree with a stack of values for each slot; the top is what the slot holds."""
     stacks: dict[Value, list[Value]] = {v.slot: [undef(v.slot.allocated_type)] for v in variables}
     pushed: dict[Block, list[Value]] = {}
@@ -83,7 +92,9 @@ def rename(variables: list[Variable], phis: dict[Phi, Alloca], tree: DominatorTr
                         trace(why, [phi, (block, successor)], changed=True, **_shown(stacks))
 
 
-def _remove_slots(variables: list[Variable], phis: dict[Phi, Alloca], tree: DominatorTree, trace: Trace | None) -> None:
+def _remove_slots(
+    variables: list[Variable], phis: dict[Phi, Alloca], tree: DominatorTree, trace: Trace | None
+) -> None:
     for phi in phis:
         for source in phi.block.predecessors:
             if source not in tree:

@@ -19,7 +19,11 @@ def remove_trivial_phis(phis: list[Phi], tree: DominatorTree, trace: Trace | Non
         if value is None:
             continue
         if trace:
-            trace(f"The only defined value that {phi.ref} can have is {value.ref}, which replaces it.", phi, changed=True)
+            trace(
+                f"The only defined value that {phi.ref} can have is {value.ref}, which replaces it.",
+                phi,
+                changed=True,
+            )
         pending += [user for user in phi.users if isinstance(user, Phi) and user in candidates]
         phi.replace_all_uses_with(value)
         erase(phi)
@@ -36,11 +40,15 @@ def only_value(phi: Phi, tree: DominatorTree) -> Value | None:
     if len(values) == 1:
         return only
     # An undefined operand may be taken to equal the other one, if that exists on every path.
-    if isinstance(only, Instruction) and (only.block is phi.block or not tree.dominates(only.block, phi.block)):
+    if isinstance(only, Instruction) and (
+        only.block is phi.block or not tree.dominates(only.block, phi.block)
+    ):
         return None
     # But undef is milder than poison, so it must not turn into a value that may be poison.
     return only if undef(phi.type) not in values or _is_never_poison(only) else None
 
 
 def _is_never_poison(value: Value) -> bool:
-    return isinstance(value, Constant | Global | Alloca) or (isinstance(value, Argument) and "noundef" in value.attributes)
+    return isinstance(value, Constant | Global | Alloca) or (
+        isinstance(value, Argument) and "noundef" in value.attributes
+    )

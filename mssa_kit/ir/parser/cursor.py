@@ -136,5 +136,7 @@ class Cursor:
             hint = '; outside comments, other scripts must be in quotes, as in %"größe"'
         elif self.at and not starts_line and self.source.line(self.at) > self.source.line(self.at - 1):
             # The line above stopped short, so that is where to look.
-            return self.source.error(f"expected {what} here, but found {found} on a later line", self.at - 1, True)
+            return self.source.error(
+                f"expected {what} here, but found {found} on a later line", self.at - 1, True
+            )
         return self.error(f"expected {what}, but found {found}{hint}")

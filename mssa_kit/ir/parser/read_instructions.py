@@ -43,7 +43,9 @@ _FLAGS = {
     **dict.fromkeys(("add", "sub", "mul", "shl", "trunc"), keywords("nuw nsw")),
     **dict.fromkeys(("udiv", "sdiv", "lshr", "ashr"), keywords("exact")),
     **dict.fromkeys(("zext", "uitofp"), keywords("nneg")),
-    **dict.fromkeys((*FLOAT_OPERATIONS, "fneg", "fcmp", "fptrunc", "fpext", "phi", "select", "call"), _FAST_MATH),
+    **dict.fromkeys(
+        (*FLOAT_OPERATIONS, "fneg", "fcmp", "fptrunc", "fpext", "phi", "select", "call"), _FAST_MATH
+    ),
     "or": keywords("disjoint"),
     "icmp": keywords("samesign"),
     "getelementptr": keywords("inbounds nusw nuw"),
@@ -306,20 +308,28 @@ class InstructionReader(ValueReader):
         if opcode == "insertvalue" and template.values[1].type is not member:
             raise self.error(f"this member is {member}, not {template.values[1].type}", self.at - 1)
         template.text("".join(f", {index}" for index in indices))
-        return self._other(opcode, member if opcode == "extractvalue" else template.values[0].type, template, *indices)
+        return self._other(
+            opcode, member if opcode == "extractvalue" else template.values[0].type, template, *indices
+        )
 
     def _atomic(self, opcode: str) -> Instruction:
         operation = [self.one_of(_ATOMIC_OPERATIONS, "an operation")] if opcode == "atomicrmw" else []
-        template = self._operands({"fence": 0, "atomicrmw": 2, "cmpxchg": 3}[opcode], " ".join([*operation, ""]))
+        template = self._operands(
+            {"fence": 0, "atomicrmw": 2, "cmpxchg": 3}[opcode], " ".join([*operation, ""])
+        )
         scope = self._scope()
-        orderings = [self.one_of(_ORDERINGS - {"unordered"}, "an ordering") for _ in range(1 + (opcode == "cmpxchg"))]
+        orderings = [
+            self.one_of(_ORDERINGS - {"unordered"}, "an ordering") for _ in range(1 + (opcode == "cmpxchg"))
+        ]
         template.text(" " * bool(template.values) + " ".join([scope, *orderings]).lstrip())
         if opcode == "fence":
             return self._other(opcode, types.VOID, template, *orderings)
         if self._option("align"):
             template.text(f", align {self.alignment()}")
         old = template.values[1].type
-        return self._other(opcode, old if operation else types.struct((old, types.I1)), template, *operation, *orderings)
+        return self._other(
+            opcode, old if operation else types.struct((old, types.I1)), template, *operation, *orderings
+        )
 
     def _variadic_argument(self, opcode: str) -> Instruction:
         template = self._operands(1)

@@ -16,7 +16,9 @@ from mssa_kit.ir.values import Argument, Global, GlobalVariable, Local, Metadata
 _BEFORE_RESULT = attributes.LINKAGE | attributes.ON_RESULTS
 _DEBUG_RECORDS = attributes.keywords("#dbg_value #dbg_declare #dbg_declare_value #dbg_assign #dbg_label")
 _TOP_LEVEL = ("define", "declare", "attributes", "target", "source_filename")
-_LOOKS_LIKE_C = re.compile(r"^\s*(#\s*include\b|(static |unsigned )*(int|void|long|char|double|float)\b.*\()", re.M)
+_LOOKS_LIKE_C = re.compile(
+    r"^\s*(#\s*include\b|(static |unsigned )*(int|void|long|char|double|float)\b.*\()", re.M
+)
 
 
 class ModuleReader(InstructionReader):
@@ -44,7 +46,9 @@ class ModuleReader(InstructionReader):
 
     def _not_top_level(self) -> IRError:
         if not self.module.globals and _LOOKS_LIKE_C.search(self.source.text[:20_000]):
-            return self.error("this looks like C, not LLVM IR; use `%%c`, `from_c(…)` or `clang -S -emit-llvm`")
+            return self.error(
+                "this looks like C, not LLVM IR; use `%%c`, `from_c(…)` or `clang -S -emit-llvm`"
+            )
         if self.peek() in self.readers or self.peek().endswith(":") or self.peek(2) in self.readers:
             return self.error("this belongs inside a function; wrap it in `define void @f() {` and `}`")
         return self.expected("`define`, `declare` or a global such as `@g = global i32 0`", _TOP_LEVEL, True)
@@ -62,7 +66,9 @@ class ModuleReader(InstructionReader):
     def _header_line(self) -> None:
         words = [self.take()]
         if words != ["source_filename"]:
-            words.append(self.one_of(("datalayout", "triple") if words == ["target"] else ("asm",), "a keyword"))
+            words.append(
+                self.one_of(("datalayout", "triple") if words == ["target"] else ("asm",), "a keyword")
+            )
         if words[0] != "module":
             self.expect("=")
             words.append("=")
@@ -98,7 +104,9 @@ class ModuleReader(InstructionReader):
             self.module.comdats.append(f"{token} = comdat {self.take()}")
         elif token[0] == "^":
             kind = self.take()
-            self.module.summaries.append(f"{token} = {kind} {joined(self.bracketed()) if self.peek() == '(' else self.take()}")
+            self.module.summaries.append(
+                f"{token} = {kind} {joined(self.bracketed()) if self.peek() == '(' else self.take()}"
+            )
         elif token in self.module.metadata and token[1:].isdigit():
             raise self.error(f"{token} is defined twice", start)
         else:
@@ -260,8 +268,10 @@ class ModuleReader(InstructionReader):
             last = function.blocks[-1]
             if token[0] == "%" or token in self.readers:
                 # LLVM would start an unreachable, unnamed block here, which is never what was meant.
-                raise self.error(f"{last.ref} has already ended with `{last.terminator.opcode}`; "
-                                 "move this above it, or start a new block with a label")
+                raise self.error(
+                    f"{last.ref} has already ended with `{last.terminator.opcode}`; "
+                    "move this above it, or start a new block with a label"
+                )
         name = str(self._next_number)
         if labelled:
             name = self.take()[:-1]
@@ -294,4 +304,6 @@ class ModuleReader(InstructionReader):
         if instruction.type is not types.VOID:
             self._define_local(instruction, name, start)
         elif name:
-            raise self.error(f"this `{instruction.opcode}` has no result, so it cannot be named {token}", start)
+            raise self.error(
+                f"this `{instruction.opcode}` has no result, so it cannot be named {token}", start
+            )

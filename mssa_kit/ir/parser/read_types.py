@@ -12,7 +12,15 @@ from mssa_kit.ir.types import FloatType, FunctionType, IntType, PointerType, Str
 
 MAX_INTEGER_BITS = 1 << 23
 _TYPE_GOES_ON = frozenset({"*", "(", "addrspace"})
-_C_TYPES = {"int": "i32", "long": "i64", "char": "i8", "short": "i16", "bool": "i1", "f32": "float", "f64": "double"}
+_C_TYPES = {
+    "int": "i32",
+    "long": "i64",
+    "char": "i8",
+    "short": "i16",
+    "bool": "i1",
+    "f32": "float",
+    "f64": "double",
+}
 
 
 class TypeReader(Cursor):
@@ -106,7 +114,9 @@ class TypeReader(Cursor):
             raise self.error("a vector holds one or more integers, floats or pointers", start)
         return types.vector(count, element, scalable)
 
-    def attributes(self, known: Collection[str], groups: bool = False, convention: bool = False) -> tuple[str, ...]:
+    def attributes(
+        self, known: Collection[str], groups: bool = False, convention: bool = False
+    ) -> tuple[str, ...]:
         """Any run of the `known` keywords and of "key"="value" pairs, each as one string."""
         found = []
         while True:
@@ -117,7 +127,11 @@ class TypeReader(Cursor):
                 found.append(self.string() + ("=" + self.string() if self.accept("=") else ""))
             elif groups and token[0] == "#" and token[1:].isdigit():
                 found.append(self.take())
-            elif convention and token not in types.KEYWORD_TYPES and attributes.CALLING_CONVENTION.fullmatch(token):
+            elif (
+                convention
+                and token not in types.KEYWORD_TYPES
+                and attributes.CALLING_CONVENTION.fullmatch(token)
+            ):
                 self.at += 1
                 found.append(f"cc {self.number()}" if token == "cc" else token)
                 if self.peek() == "(":

@@ -26,14 +26,18 @@ from mssa_kit.ir.values import (
     Value,
 )
 
-CASTS = keywords("trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr bitcast")
+CASTS = keywords(
+    "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr bitcast"
+)
 CASTS |= {"addrspacecast"}
 INTEGER_OPERATIONS = keywords("add sub mul udiv sdiv urem srem shl lshr ashr and or xor")
 FLOAT_OPERATIONS = keywords("fadd fsub fmul fdiv frem")
 INTEGER_PREDICATES = keywords("eq ne ugt uge ult ule sgt sge slt sle")
 FLOAT_PREDICATES = keywords("false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true")
 _EXPRESSIONS = CASTS | INTEGER_OPERATIONS | FLOAT_OPERATIONS
-_EXPRESSIONS |= keywords("getelementptr icmp fcmp select fneg extractelement insertelement shufflevector splat ptrauth")
+_EXPRESSIONS |= keywords(
+    "getelementptr icmp fcmp select fneg extractelement insertelement shufflevector splat ptrauth"
+)
 _EXPRESSION_FLAGS = keywords("nuw nsw nusw exact inbounds inrange") | INTEGER_PREDICATES | FLOAT_PREDICATES
 _INTEGER = re.compile(r"-?[0-9]{1,4000}|[us]0x[0-9A-Fa-f]+")
 _FLOAT = re.compile(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?|0x[0-9A-Fa-f]{1,16}|0x[KLMHR][0-9A-Fa-f]+")
@@ -106,7 +110,9 @@ class ValueReader(TypeReader):
             raise self.error(f"a constant cannot mention the local value {token}")
         name = self.name(token[1:], self.at)
         if "%" + name not in self.locals:
-            self.locals["%" + name] = Block(self.function, name) if type_ is types.LABEL else Local(type_, name)
+            self.locals["%" + name] = (
+                Block(self.function, name) if type_ is types.LABEL else Local(type_, name)
+            )
             self.undefined_locals["%" + name] = self.at
         return self.locals["%" + name]
 

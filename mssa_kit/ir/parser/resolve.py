@@ -65,7 +65,9 @@ def _declare_missing_globals(reader: ModuleReader) -> None:
         if not (call and missing.name.startswith("llvm.")):
             if not reader.only_definitions:
                 hint = suggestion(missing.ref, (known.ref for known in module.globals.values()))
-                raise reader.error(f"{missing.ref} is never declared{hint or f'; add a line such as `{line}`'}", token)
+                raise reader.error(
+                    f"{missing.ref} is never declared{hint or f'; add a line such as `{line}`'}", token
+                )
             effect = ", which may read and write any memory" if call else ""
             module.notes.append(f"{missing.ref} is not declared, so it is taken as `{line}`{effect}.")
         module.globals[guess.name] = replacements[missing] = guess
@@ -98,8 +100,13 @@ def _check_metadata(reader: ModuleReader) -> None:
 
 
 def _strip_numbered_metadata(instruction: Instruction) -> None:
-    instruction.metadata = {kind: node for kind, node in instruction.metadata.items() if not _NODE.search(node)}
+    instruction.metadata = {
+        kind: node for kind, node in instruction.metadata.items() if not _NODE.search(node)
+    }
     instruction.debug_records = ()
-    if any(isinstance(o, Metadata) and _NODE.search(o.ref) for o in instruction.operands) and not instruction.uses:
+    if (
+        any(isinstance(o, Metadata) and _NODE.search(o.ref) for o in instruction.operands)
+        and not instruction.uses
+    ):
         instruction.set_operands(())
         instruction.block.unlink(instruction)

@@ -1,0 +1,1 @@
+"""The workbench and its parts. Only `workbench` knows of Jupyter."""

@@ -1,0 +1,100 @@
+// The bars of buttons, and the keys that do the same.
+
+const KEYS = [
+  ["↑ ↓", "select"],
+  ["Alt+↑ ↓", "move the row"],
+  ["Enter", "edit it"],
+  ["Delete", "delete it"],
+  ["L S C", "add a load, store, call"],
+  ["R", "retarget a branch"],
+  ["D", "mark a definition"],
+  ["Ctrl+Z", "undo; with Shift, redo"],
+  ["← → Space", "step, play"],
+  ["+ − 0", "zoom, fit"],
+];
+
+function topBar(bench) {
+  const { frame } = bench;
+  const tabs = frame.views.map(([name, title]) =>
+    h("button", { type: "button", title, role: "tab", "aria-selected": name === frame.view, onclick: () => bench.ask("view", name) }, title),
+  );
+  return [
+    h("div.tabs", { role: "tablist" }, ...tabs),
+    h(
+      "div.group",
+      {},
+      button("↶", "Undo", () => bench.ask("undo"), !frame.canUndo),
+      button("↷", "Redo", () => bench.ask("redo"), !frame.canRedo),
+      button("Reset", "Back to the start", () => bench.ask("reset")),
+      menu("Step through", frame.kernels, (name) => bench.ask("kernel", name)),
+      menu("Apply", frame.passes.map((name) => [name, name]), (name) => bench.ask("apply", name)),
+      menu("Export", ["svg", "png", "pdf"].map((f) => [f, f.toUpperCase()]), (format) => bench.ask("export", format)),
+    ),
+  ];
+}
+
+function edgeMenus(bench, block) {
+  const targets = bench.frame.parts.filter((part) => part.edges).slice(1).map((part) => [part.place, part.place]);
+  const menus = block.edges.slice(0, 12).map(([word, target], edge) => {
+    const choose = (choice) =>
+      choice.startsWith("%") ? bench.gesture("retarget", { value: edge, to: choice }) : bench.gesture(choice, { to: target });
+    const options = [...targets, ["split_edge", "split this edge"], ["remove_edge", "remove this edge"]];
+    return h("label", {}, `${word} →`, menu(`Target of edge ${edge + 1}`, options, choose, target));
+  });
+  return [...menus, block.canBranch && menu("+ edge", targets, (to) => bench.gesture("add_edge", { to }))];
+}
+
+function selectionBar(bench) {
+  const part = bench.partAt(bench.selected);
+  if (!part) {
+    const hint = !bench.frame.editable
+      ? "The kernel is changing the code. Edit the text, or close the stepper to edit here."
+      : bench.showsRows
+        ? "Click a row or a block. Drag a row to move it; double-click to edit it."
+        : "Click a block to see more, or to change its edges.";
+    return [h("span.hint", {}, hint)];
+  }
+  const block = bench.partAt(part.block ?? part.place);
+  const add = (kind) => button("+ " + kind, `Add a ${kind}`, () => bench.gesture("add", { value: kind }));
+  const movable = part.text && !part.fixed;
+  return [
+    movable && button("↑", "Move up", () => bench.gesture("nudge", { value: -1 })),
+    movable && button("↓", "Move down", () => bench.gesture("nudge", { value: 1 })),
+    part.text && button("Edit", "Edit in place", () => bench.editSelected()),
+    movable && button("Delete", "Delete", () => bench.gesture("delete")),
+    ...(bench.showsRows ? ["load", "store", "call"].map(add) : []),
+    bench.frame.view === "frontiers" &&
+      button(block.isDefinition ? "☑ Definition" : "☐ Definition", "Toggle as a definition", () => bench.gesture("definition")),
+    ...(movable ? [] : edgeMenus(bench, block)),
+  ];
+}
+
+/** What a key does on the canvas, or undefined. */
+function keyAction(bench, event) {
+  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  const vertical = { ArrowUp: -1, ArrowDown: 1 }[key];
+  if (event.ctrlKey || event.metaKey) {
+    return { z: () => bench.ask(event.shiftKey ? "redo" : "undo"), y: () => bench.ask("redo") }[key];
+  }
+  if (event.altKey) return vertical && (() => bench.gesture("nudge", { value: vertical }));
+  if (vertical) return () => bench.selectNeighbour(vertical);
+  const add = (kind) => () => bench.gesture("add", { value: kind });
+  return {
+    Enter: event.shiftKey ? undefined : () => bench.editSelected(),
+    Escape: () => bench.select(null),
+    Delete: () => bench.gesture("delete"),
+    Backspace: () => bench.gesture("delete"),
+    l: add("load"),
+    s: add("store"),
+    c: add("call"),
+    d: () => bench.gesture("definition"),
+    r: () => bench.focusEdges(),
+    ArrowLeft: () => bench.stepper.by(-1),
+    ArrowRight: () => bench.stepper.by(1),
+    " ": () => bench.stepper.togglePlay(),
+    "+": () => bench.canvas.zoomBy(1.25),
+    "=": () => bench.canvas.zoomBy(1.25),
+    "-": () => bench.canvas.zoomBy(0.8),
+    0: () => bench.canvas.fit(),
+  }[key];
+}

@@ -1,0 +1,181 @@
+"""The workbench as a Jupyter widget: it sends the page one `frame` for each state, and obeys its messages."""
+
+from __future__ import annotations
+
+import os
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import traitlets
+
+from mssa_kit.draw.style import PALETTE, stylesheet
+from mssa_kit.draw.views import VIEWS
+from mssa_kit.errors import IRError, KitError
+from mssa_kit.ir import Block, Instruction
+from mssa_kit.passes import PASSES
+from mssa_kit.widgets import gestures, page
+from mssa_kit.widgets.bench import Bench, Source
+from mssa_kit.widgets.changes import Changes
+from mssa_kit.widgets.kernels import KERNELS
+
+STATIC = Path(__file__).parent / "static"
+_SCRIPTS = ("dom.js", "editor.js", "canvas.js", "tools.js", "stepper.js", "workbench.js")
+_DARK = '[data-jp-theme-light="false"] .mk,.vscode-dark .mk'
+
+
+def _styles() -> str:
+    light, dark = (
+        ";".join(f"--mk-{name}:{pair[theme]}" for name, pair in PALETTE.items()) for theme in (0, 1)
+    )
+    shapes = stylesheet(lambda name: f"var(--mk-{name})")
+    return f".mk{{{light}}}{_DARK}{{{dark};color-scheme:dark}}{shapes}" + (
+        STATIC / "workbench.css"
+    ).read_text("utf-8")
+
+
+class Workbench(Bench, anywidget.AnyWidget):
+    """Editable IR beside its graphs.
+
+    `source` is a function, a module, IR as text, a path, or an example's name; `function` picks one of
+    several. `view` is the tab to start on, and `defs` are blocks to mark as definitions.
+    """
+
+    _esm = "\n".join((STATIC / name).read_text("utf-8") for name in _SCRIPTS)
+    _css = _styles()
+    frame: traitlets.Dict[str, Any] = traitlets.Dict().tag(sync=True)
+
+    def __init__(
+        self,
+        source: Source = "diamond",
+        function: str | None = None,
+        *,
+        view: str = "memory",
+        defs: Iterable[str] = (),
+    ) -> None:
+        Bench.__init__(self, source, function, view=view, defs=defs)
+        self._serial = 0  # counts programs, so that a click on an outdated picture can be told
+        self._answered: object = None  # the page's last message
+        self._refusal = ""
+        anywidget.AnyWidget.__init__(self, frame=self._frame())
+        self.on_msg(lambda _, message, __: self._obey(message))
+
+    def _program_changed(self) -> None:
+        self._serial += 1
+        super()._program_changed()
+
+    def _refresh(self) -> None:
+        self.frame = self._frame()
+
+    def _frame(self) -> dict[str, Any]:
+        now, stepper = self._now, self._stepper
+        program = now.program
+        try:
+            picture = self.picture()
+            drawn = {
+                "svg": picture.svg(standalone=False),
+                "relations": {p: vars(r) for p, r in picture.relations.items()},
+            }
+        except KitError as too_large:
+            drawn = {"svg": "", "relations": {}, "instead": f"{program.function.ref} is {too_large}."}
+        selected, self._selected = self._selected, None
+        refusal, self._refusal = self._refusal, ""
+        return drawn | {
+            "serial": self._serial,
+            "answered": self._answered,
+            "text": now.shown,
+            "partial": bool(now.before or now.after),
+            "problem": page.problem(now),
+            "refusal": refusal,
+            "notes": program.module.notes,
+            "changes": self._changes.summary,
+            "changed": self._changes.places,
+            "select": selected,
+            "parts": page.parts(now),
+            "editable": stepper is None or all(run.step(stepper.index).code is None for run in stepper.runs),
+            "function": program.function.name,
+            "functions": [function.name for function in program.module],
+            "view": self._view,
+            "views": [[name, view.title] for name, view in VIEWS.items()],
+            "kernels": [[name, kernel.title] for name, kernel in KERNELS.items()],
+            "passes": [name for name, each in PASSES.items() if each.transforms],
+            "stepper": None if stepper is None else stepper.state(),
+            "panels": [
+                [title, page.panel_html(show, program.function)] for title, show in self._panels.items()
+            ],
+            "canUndo": self._document.can_undo,
+            "canRedo": self._document.can_redo,
+        }
+
+    def _obey(self, message: dict[str, Any]) -> None:
+        self._answered, self._changes = message.get("id"), Changes()
+        try:
+            self._dispatch(message)
+        except KitError as refusal:
+            if refusal is not self.problem:
+                self._refusal = f"Not done: {refusal.message if isinstance(refusal, IRError) else refusal}."
+        except Exception:
+            # Jupyter would show this nowhere.
+            if os.environ.get("MSSA_KIT_STRICT"):
+                raise
+            self._refusal = "This is a fault in mssa_kit; your text is safe.\n" + traceback.format_exc(
+                limit=-3
+            )
+        if self._refusal or self.frame["answered"] != self._answered:
+            self._refresh()
+
+    def _dispatch(self, message: dict[str, Any]) -> None:
+        action, value = message["do"], message.get("value", "")
+        match action:
+            case "type":
+                self.text = value
+            case "view":
+                self.view = value
+            case "undo" | "redo" | "reset":
+                getattr(self, action)()
+            case "pick" | "apply" | "go_to_step":
+                getattr(self, action)(value)
+            case "kernel":
+                self.step_through(value or None)
+            case "export":
+                name = f"{self._now.program.function.name.strip(chr(34))}-{self._view}.{value}"
+                self.send({"download": name, "id": message.get("id")}, [self.picture().to_bytes(value)])
+            case _:
+                self._gesture(action, message)
+
+    def _gesture(self, action: str, message: dict[str, Any]) -> None:
+        by_place, value = self._now.program.by_place, message.get("value", "")
+        if message.get("serial") != self._serial or message["place"] not in by_place:
+            raise KitError("the function changed before that gesture arrived")
+        part, other = by_place[message["place"]], by_place.get(message.get("to", ""))
+        block = part if isinstance(part, Block) else part.block
+        match action, part, other:
+            case "move", Instruction() as row, Instruction() as anchor:
+                self.move(row, before=anchor)
+            case "nudge", Instruction() as row, _:
+                self._edit(lambda twin: gestures.nudge(twin, down=value > 0), row)
+            case "delete", Instruction() as row, _:
+                self.delete(row)
+            case "replace", Instruction() as row, _:
+                self.replace(row, value)
+            case "add", _, _:
+                self.add(value, block, after=part if isinstance(part, Instruction) else None)
+            case "definition", _, _:
+                self._view = "frontiers"
+                self.toggle_definition(block)
+            case "retarget", _, Block() as target:
+                self._edit(lambda source, new: gestures.redirect(source, value, new), block, target)
+            case "add_edge" | "remove_edge" | "split_edge", _, Block() as target:
+                getattr(self, action)(block, target)
+            case _:
+                raise KitError("that needs an instruction to be selected")
+
+    def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]] | None:
+        """With a still picture too, for readers of the notebook who have no kernel."""
+        data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
+        data["text/plain"] = repr(self)
+        if self.frame["svg"]:
+            data["image/svg+xml"] = self.picture().svg()
+        return data, metadata

@@ -1,0 +1,1 @@
+"""What the tests share: the tools that judge us, and generators of input."""
