@@ -43,7 +43,7 @@ def copy_course(target: Path) -> tuple[list[Path], list[Path]]:
 def start(folder: Path, lab: bool) -> int:
     copied, kept = copy_course(folder)
     print(
-        f"Copied {len(copied)} files to {folder}."
+        f"Copied {len(copied)} file{'s' * (len(copied) != 1)} to {folder}."
         + f" Left {len(kept)} that were already there." * bool(kept)
     )
     if not lab:

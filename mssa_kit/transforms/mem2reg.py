@@ -78,9 +78,15 @@ def rename(
                 if isinstance(instruction, Store):
                     stacks[slot].append(instruction.value)
                     pushed[block].append(slot)
-                if trace:
-                    _explain_access(trace, instruction, stacks)
-                if not isinstance(instruction, Store):
+                    if trace:
+                        why = (
+                            f"This store pushes {instruction.value.ref} for {slot.ref}, and is then deleted."
+                        )
+                        trace(why, instruction, changed=True, **_shown(stacks))
+                else:
+                    if trace:
+                        why = f"The top for {slot.ref} is {stacks[slot][-1].ref}, so that replaces {instruction.ref}."
+                        trace(why, instruction, changed=True, **_shown(stacks))
                     instruction.replace_all_uses_with(stacks[slot][-1])
                 erase(instruction)
         for successor in block.successors:
@@ -108,15 +114,6 @@ def _remove_slots(
         erase(variable.slot)
     if trace:
         trace("Nothing loads or stores these slots any more, so their allocas go.", changed=True)
-
-
-def _explain_access(trace: Trace, access: LoadOrStore, stacks: dict[Value, list[Value]]) -> None:
-    slot, top = access.pointer, stacks[access.pointer][-1]
-    if isinstance(access, Store):
-        why = f"This store puts {top.ref} on top of the stack for {slot.ref}, and is then deleted."
-    else:
-        why = f"The top of the stack for {slot.ref} is {top.ref}, so that replaces {access.ref} everywhere."
-    trace(why, access, changed=True, **_shown(stacks))
 
 
 def _shown(stacks: dict[Value, list[Value]]) -> dict[str, list[str]]:

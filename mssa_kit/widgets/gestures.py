@@ -84,6 +84,8 @@ def _some_pointer(function: Function) -> Value | None:
 def redirect(block: Block, edge: int, to: Block) -> None:
     """Retarget edge number `edge` of a block."""
     successors = block.successors
+    if edge >= len(successors):
+        raise KitError(f"{block.ref} has no edge number {edge + 1}")
     ir.retarget_edge(block, successors[edge], to, which=successors[:edge].count(successors[edge]))
 
 

@@ -100,7 +100,9 @@ class Bench {
   focusEdges() {
     const part = this.partAt(this.selected);
     if (part) this.select(part.block ?? part.place);
-    this.tools.querySelector("select")?.focus();
+    const targets = this.tools.querySelector("select");
+    targets?.focus();
+    targets?.showPicker?.(); // open, so that the arrow keys browse without choosing
   }
 
   selectLine(line) {

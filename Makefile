@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: lab test lint notebooks bench
+
+lab: $(VENV)/.has-base  ## open the course in JupyterLab
+	$(BIN)/mssa-kit start .
+
+test: $(VENV)/.has-test  ## pytest, and nbval on every notebook
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadscope $(ARGS)
+
+lint: $(VENV)/.has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+notebooks: $(VENV)/.has-test  ## re-run the lessons and store their outputs; needs clang
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python tools/refresh_notebooks.py notebooks/*.ipynb
+
+bench: $(VENV)/.has-test  ## the figures of docs/measurements.md; needs LLVM 22, Chromium and the corpus
+	cd tests && PATH="$(abspath $(BIN)):$$PATH" python -m benchmarks $(ARGS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12 ...")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-base: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -e .
+	@touch $@
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -e '.[$*]'
+	@touch $@

@@ -1,0 +1,6 @@
+import sys
+from importlib import import_module
+
+for name in sys.argv[1:] or ["agreement", "paint"]:
+    print(f"== {name}", flush=True)
+    import_module(f"benchmarks.{name}").main()

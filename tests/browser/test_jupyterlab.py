@@ -1,0 +1,93 @@
+"""The workbench in a real JupyterLab, used with the mouse and the keyboard."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from support.lab import block, drag, jupyter_lab, row
+
+OPEN = "import mssa_kit as mk\nmk.Workbench({})"
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    with jupyter_lab(tmp_path_factory.mktemp("lab")) as running:
+        yield running
+
+
+def test_drag_a_store_and_the_phi_appears(lab):
+    with lab.notebook([OPEN.format("'diamond'")]) as page:
+        drag(page, row(page, "store i32 2"), block(page, "then"))
+        expect(block(page, "join")).to_contain_text("3 = MemoryPhi({then,2},{else,1})")
+        expect(page.locator(".mk-news")).to_contain_text("MemoryPhi appeared in %join")
+        expect(page.get_by_label("LLVM IR")).to_have_value(re.compile("then:\n  store i32 2"))
+        expect(page.locator(".mk-current")).to_contain_text("store i32 2")
+        row(page, "MemoryPhi").click()
+        expect(page.locator(".line.source")).to_have_count(2)
+        expect(page.locator(".line.user")).to_contain_text("load")
+        drag(page, row(page, "%v = load"), block(page, "else"))
+        expect(page.locator(".mk-news")).to_contain_text("the path entry → then → join avoids its definition")
+        page.get_by_title("Undo").click()
+        expect(row(page, "MemoryPhi")).to_have_count(0)
+        with page.expect_download() as download:
+            page.get_by_label("Export").select_option("png")
+        assert download.value.path().read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_keyboard_does_it_all(lab):
+    with lab.notebook([OPEN.format("'diamond'")]) as page:
+        row(page, "store i32 2").wait_for()
+        page.locator(".mk-canvas").focus()
+        for key in [*["ArrowDown"] * 4, "Alt+ArrowDown", "Alt+ArrowDown", "c"]:
+            page.keyboard.press(key)
+        expect(block(page, "else")).to_contain_text(re.compile("store i32 2.*call void @opaque"))
+        page.keyboard.press("Enter")
+        page.keyboard.press("Control+a")
+        page.keyboard.type("fence seq_cst\n")
+        expect(row(page, "fence")).to_contain_text("3 = Def(2)")
+        page.keyboard.press("Delete")
+        expect(row(page, "fence")).to_have_count(0)
+        page.keyboard.press("Control+z")
+        expect(row(page, "fence")).to_have_count(1)
+        block(page, "then").locator(".header").click(force=True)
+        page.keyboard.press("r")
+        expect(page.get_by_label("Target of edge 1")).to_be_focused()
+        page.get_by_label("Target of edge 1").select_option("%else")
+        expect(row(page, "br label %else")).to_have_count(1)
+        expect(page.locator(".jp-Notebook .jp-Cell")).to_have_count(1)  # no key reached JupyterLab
+
+
+def test_typing_breaking_and_hostile_names(lab):
+    with lab.notebook([OPEN.format("'diamond'")]) as page:
+        editor = page.get_by_label("LLVM IR")
+        name = '"<img src=x onerror=window.hit=1>"'
+        text = f"define void @{name}(ptr %p) {{\n{name}:\n  store i8 1, ptr %p\n  ret void\n}}\n"
+        editor.fill(text + "define void @second() {\n  ret void\n}\n")
+        expect(row(page, "store i8 1")).to_be_visible()
+        page.locator(".mk-sheet .header").click(force=True)
+        expect(page.locator(".mk-about")).to_contain_text("<img")
+        page.get_by_label("Function", exact=True).select_option("second")
+        expect(row(page, "store")).to_have_count(0)
+        editor.fill(text.replace("store", "stor"))
+        expect(page.locator(".mk-news")).to_contain_text("Line 3, column 3: expected an instruction")
+        expect(page.locator(".mk-faulty")).to_contain_text("stor i8")
+        expect(editor).to_have_value(text.replace("store", "stor"))
+        expect(row(page, "ret void")).to_be_visible()
+        assert page.evaluate("window.hit") is None and page.locator(".mk img").count() == 0
+
+
+def test_the_stepper(lab):
+    with lab.notebook([OPEN.format("'branchy_loop', view='frontiers'")], theme="Dark") as page:
+        block(page, "left").dblclick()
+        expect(page.locator(".mk-news")).to_contain_text("A phi appeared in %latch")
+        page.get_by_label("Step through").select_option("idf-worklist")
+        page.get_by_title("Step forward").click()
+        expect(page.locator(".mk-why")).to_contain_text("Take %left")
+        expect(page.locator(".mk-state")).to_contain_text("worklist[latch]")
+        page.get_by_title("Play").click()
+        expect(page.locator(".mk-why")).to_contain_text("Phis go in %latch and %head")
+        page.get_by_label("Step", exact=True).fill("0")
+        expect(page.locator(".mk-count")).to_have_text("1 / 5")
+        expect(page.locator(".mk")).to_have_css("background-color", "rgb(20, 23, 28)")

@@ -1,0 +1,75 @@
+"""Functions of a chosen or random shape, as text."""
+
+import random
+import re
+
+import mssa_kit as mk
+
+UNOPTIMISED = "print<memoryssa><no-ensure-optimized-uses>"
+DECLARATIONS = """
+@g = global i32 0
+@k = constant i32 1
+declare void @any()
+declare void @reads() memory(read)
+declare void @pure() readnone
+declare void @llvm.assume(i1)
+"""
+ACCESSES = [
+    "store i32 1, ptr %p",
+    "store i32 2, ptr @g",
+    "load i32, ptr %p",
+    "load i32, ptr @g",
+    "load i32, ptr @k",
+    "load volatile i32, ptr %p",
+    "load atomic i32, ptr %p unordered, align 4",
+    "load atomic i32, ptr %p acquire, align 4",
+    "call void @any()",
+    "call void @any() readonly",
+    "call void @reads()",
+    "call void @pure()",
+    'call void @pure() [ "deopt"() ]',
+    "call void @llvm.assume(i1 %c)",
+    "fence seq_cst",
+    "atomicrmw add ptr %p, i32 1 monotonic",
+]
+
+
+def terminator(targets):
+    labels = [f"label %b{target}" for target in targets]
+    if len(labels) > 2:
+        return f"switch i32 %n, {labels[0]} [{' '.join(f'i32 {i}, {to}' for i, to in enumerate(labels[1:]))}]"
+    return ["ret void", "br {}", "br i1 %c, {}, {}"][len(labels)].format(*labels)
+
+
+def text_of(successors, bodies=None, name="f"):
+    lines = [f"define void @{name}(ptr %p, i1 %c, i32 %n) {{"]
+    for number, targets in enumerate(successors):
+        lines += [f"b{number}:", *(bodies[number] if bodies else ()), terminator(targets)]
+    return "\n".join([*lines, "}\n"])
+
+
+def random_text(seed, name="f"):
+    """Any CFG at all: irreducible, with repeated edges, self-loops, endless loops and unreachable blocks."""
+    rng = random.Random(seed)
+    size = rng.randint(2, 14)
+    successors = [
+        [rng.randrange(1, size) for _ in range(rng.choice([0, 1, 1, 2, 2, 2, 4]))] for _ in range(size)
+    ]
+    successors[0] = successors[0] or [1]
+    return text_of(successors, [rng.choices(ACCESSES, k=rng.choice([0, 0, 1, 2])) for _ in range(size)], name)
+
+
+def random_functions(count):
+    return [mk.parse(random_text(seed) + DECLARATIONS) for seed in range(count)]
+
+
+def chain(length):
+    bodies = [["store i32 1, ptr %p", "load i32, ptr %p"]] * length
+    return text_of([[number + 1] for number in range(length - 1)] + [[]], bodies)
+
+
+def accesses_by_function(printed):
+    """The comments that `print<memoryssa>` writes, for each function."""
+    parts = re.split(r"^MemorySSA for function: (.*)\n", printed, flags=re.M)[1:]
+    comments = (re.findall(r"^; (?:\d+ = )?Memory.*", body, re.M) for body in parts[1::2])
+    return dict(zip((name.strip('"') for name in parts[::2]), comments, strict=True))

@@ -1,0 +1,77 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from mssa_kit.reading import EXAMPLES
+
+from support.graphs import DECLARATIONS, UNOPTIMISED, random_text
+from support.tools import llvm_accepts, opt_prints
+
+
+def cli(*arguments, text="", **environment):
+    command = [sys.executable, "-m", "mssa_kit", *map(str, arguments)]
+    return subprocess.run(
+        command, input=text, capture_output=True, encoding="utf-8", env=os.environ | environment
+    )
+
+
+def test_the_same_line_prints_the_same_as_opt():
+    text = (EXAMPLES / "stale_use.ll").read_text()
+    done = cli("opt", f"-passes={UNOPTIMISED}", "-disable-output", "-", text=text)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", opt_prints(text, UNOPTIMISED))
+
+
+def test_mem2reg_to_a_file(tmp_path):
+    assert (
+        cli(
+            "opt", "-S", "-passes=mem2reg,verify", EXAMPLES / "slots.ll", "-o", tmp_path / "out.ll"
+        ).returncode
+        == 0
+    )
+    text = (tmp_path / "out.ll").read_text()
+    assert llvm_accepts(text) and "%x.0 = phi" in text and "alloca" not in text
+
+
+def test_optnone_is_obeyed_with_a_note():
+    done = cli(
+        "opt", "-passes=mem2reg", text="define void @f() noinline optnone {\n%x = alloca i8\nret void\n}"
+    )
+    assert "alloca" in done.stdout and "-disable-O0-optnone" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        (["opt", "-"], "<stdin>:1:23: error: expected a type"),
+        (["opt", "nowhere.ll"], "cannot read nowhere.ll"),
+        (["opt", "-passes=mem2regs"], "did you mean `mem2reg`?"),
+        (["opt", "--frobnicate"], "unrecognized arguments"),
+        (["opt", EXAMPLES / "max.ll", "-o", "nowhere/out.ll"], "nowhere/out.ll"),
+        (["draw", EXAMPLES / "max.ll", "-o", "out.gif"], ".svg, .png or .pdf"),
+    ],
+)
+def test_bad_input_exits_1_without_a_traceback(arguments, says):
+    done = cli(*arguments, text="define void @f() { ret")
+    assert done.returncode == 1 and says in done.stderr and "Traceback" not in done.stderr
+
+
+def test_draw(tmp_path):
+    assert cli("draw", EXAMPLES / "counter.ll", "-o", tmp_path / "out.svg").returncode == 0
+    assert "4 = MemoryPhi({entry,1},{latch,3})" in (tmp_path / "out.svg").read_text()
+
+
+def test_output_does_not_depend_on_hash_order():
+    text = "".join(random_text(seed, f"f{seed}") for seed in range(30)) + DECLARATIONS
+    passes = f"-passes=mem2reg,print<domtree>,print<domfrontier>,{UNOPTIMISED}"
+    first, second = (cli("opt", passes, text=text, PYTHONHASHSEED=seed) for seed in "12")
+    assert "MemoryPhi" in first.stderr and (first.stdout, first.stderr) == (second.stdout, second.stderr)
+
+
+def test_importing_loads_nothing_heavy():
+    code = "import sys, mssa_kit as mk, mssa_kit.cli; mk.memory_ssa(mk.example('sum')); print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert not {"IPython", "ipywidgets", "pandas", "matplotlib", "networkx", "pygraphviz"} & set(loaded)
