@@ -1,0 +1,28 @@
+"""Run notebooks and save them with outputs that read well without a kernel. `make notebooks` calls this."""
+
+import sys
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def refresh(path: Path) -> None:
+    book = nbformat.read(path, 4)
+    client = NotebookClient(book, record_timing=False, store_widget_state=False)
+    client.execute(cwd=str(path.parent))
+    for cell in book.cells:
+        for output in cell.get("outputs", []):
+            if output.output_type == "error" and "nbval-skip" in cell.metadata.get("tags", []):
+                sys.exit(f"{path}: {output.evalue}")  # such a cell needs a tool that this machine lacks
+            # With no widget to show, Jupyter falls back on the still picture beside it.
+            output.get("data", {}).pop(WIDGET, None)
+    book.metadata = {"kernelspec": book.metadata.kernelspec, "language_info": {"name": "python"}}
+    nbformat.write(book, path)
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        refresh(Path(name))
