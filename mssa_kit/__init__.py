@@ -22,6 +22,14 @@ if TYPE_CHECKING:
     from mssa_kit.draw import picture as picture
     from mssa_kit.errors import IRError as IRError
     from mssa_kit.errors import KitError as KitError
+    from mssa_kit.execution.checking import check as check
+    from mssa_kit.execution.faults import LimitReached as LimitReached
+    from mssa_kit.execution.faults import RunError as RunError
+    from mssa_kit.execution.faults import UndefinedBehaviour as UndefinedBehaviour
+    from mssa_kit.execution.faults import Unsupported as Unsupported
+    from mssa_kit.execution.generator import random_program as random_program
+    from mssa_kit.execution.running import run as run
+    from mssa_kit.execution.shrinker import shrink as shrink
     from mssa_kit.memssa import memory_ssa as memory_ssa
     from mssa_kit.passes import run_passes as run_passes
     from mssa_kit.reading import example as example
@@ -47,6 +55,11 @@ _HOMES = {
     "course.quiz": "quiz",
     "draw": "picture",
     "errors": "IRError KitError",
+    "execution.checking": "check",
+    "execution.faults": "LimitReached RunError UndefinedBehaviour Unsupported",
+    "execution.generator": "random_program",
+    "execution.running": "run",
+    "execution.shrinker": "shrink",
     "memssa": "memory_ssa",
     "passes": "run_passes",
     "reading": "example examples from_c load parse parse_module",

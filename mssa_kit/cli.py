@@ -24,6 +24,12 @@ class _Parser(argparse.ArgumentParser):
         self.exit(1, f"{self.format_usage()}{self.prog}: error: {message}\n")  # as opt does; argparse exits 2
 
 
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="mssa-kit", description="Learn how an optimising compiler reasons about memory.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -45,6 +51,27 @@ def _parser() -> argparse.ArgumentParser:
     opt.add_argument("-o", dest="out", default="-", metavar="OUT")
     opt.add_argument("-disable-output", "--disable-output", action="store_true", help="do not write the IR")
     opt.set_defaults(run=_opt)
+
+    run = commands.add_parser("run", help="run @main, as LLVM's lli does")
+    run.add_argument(
+        "--fuel", type=_count, metavar="N", help="stop after N instructions (default: 200 million)"
+    )
+    run.add_argument("file", metavar="FILE", help="textual IR; - is standard input")
+    run.add_argument("arguments", nargs=argparse.REMAINDER, metavar="ARG", help="for the program")
+    run.set_defaults(run=_run)
+
+    check = commands.add_parser("check", help="look for an input on which two versions behave differently")
+    check.add_argument("before", metavar="BEFORE", help="textual IR; - is standard input")
+    check.add_argument("after", metavar="AFTER")
+    check.add_argument("--function", metavar="NAME", help="only this one")
+    check.add_argument(
+        "--inputs", type=_count, metavar="N", help="to try for each function (default: by its size)"
+    )
+    check.add_argument(
+        "--fuel", type=_count, metavar="N", help="instructions for one run (default: 1 million)"
+    )
+    check.add_argument("--seed", type=int, default=0)
+    check.set_defaults(run=_check)
 
     draw = commands.add_parser("draw", help="draw a function as SVG, PNG or PDF")
     draw.add_argument("file", metavar="FILE", help="textual IR; - is standard input")
@@ -105,6 +132,37 @@ def _normalise_like_opt(module: Module) -> None:
                 instruction.align = (
                     0 if type_.text.startswith("target(") else module.layout.alignment(type_, on_stack)
                 )
+
+
+def _run(options: argparse.Namespace) -> int:
+    from mssa_kit.execution.running import MAIN_FUEL, run_main
+
+    def write(stream: int, data: bytes) -> None:
+        (sys.stdout if stream == 1 else sys.stderr).buffer.write(data)
+
+    try:
+        return run_main(
+            _read(options.file), [options.file, *options.arguments], write, options.fuel or MAIN_FUEL
+        )
+    finally:
+        sys.stdout.flush()  # so that a fault's message comes after what was printed
+
+
+def _check(options: argparse.Namespace) -> int:
+    from mssa_kit.execution.checking import FUEL, check_modules
+
+    before, after = _read(options.before), _read(options.after)
+    status = 0
+    for verdict in check_modules(
+        before, after, options.function, options.inputs, options.fuel or FUEL, options.seed
+    ):
+        sys.stdout.buffer.write(f"{verdict}\n".encode())
+        sys.stdout.flush()
+        if verdict.counterexample:
+            sys.stderr.buffer.write(f"{verdict.counterexample!r}\n".encode())
+            sys.stderr.flush()
+            status = 1
+    return status
 
 
 def _draw(options: argparse.Namespace) -> int:

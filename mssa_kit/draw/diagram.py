@@ -25,11 +25,13 @@ class Row:
     kind: str = "use"  # the colour of its chip and arrows
     tip: str = ""
     targets: tuple[str, ...] = ()
+    note: str = ""  # written left of the chip
 
     @property
     def width(self) -> float:
         chip = text_width(self.chip, "small") + 2 * PAD if self.chip else 0
-        return text_width(self.text, self.style) + chip + 2 * PAD
+        note = text_width(self.note, "small") + PAD if self.note else 0
+        return text_width(self.text, self.style) + note + chip + 2 * PAD
 
 
 @dataclass
@@ -116,7 +118,14 @@ class Diagram:
                 lane = LANES[-1] + 5 if kind == "read" else LANES[index % len(LANES)]
                 pen = margin_arrow(layout, source, y_from - 4, target, y_to + 3, lane)
                 data = {"from": start, "to": end}
-                shapes.append(Group(pen.shapes(kind, (-1, 0)), "arrow", data, faint=start not in step.at))
+                shapes.append(
+                    Group(
+                        pen.shapes(kind, (-1, 0)),
+                        "arrow",
+                        data,
+                        faint=start not in step.at and kind != "read",
+                    )
+                )
         return shapes
 
 
@@ -172,8 +181,10 @@ def _row(row: Row, frame: Frame, top: float, focused: bool) -> Group:
     if focused:
         shapes.append(Box(frame.left + 1, top, 4, ROW, "solid-focus"))
     shapes.append(Text(frame.left + PAD, top + 14, row.text, row.style))
+    width = text_width(row.chip, "small") + PAD if row.chip else 0
+    if row.note:
+        shapes.append(Text(frame.right - width - PAD, top + 14, row.note, "label-good", "end"))
     if row.chip:
-        width = text_width(row.chip, "small") + PAD
         shapes.append(Box(frame.right - width - 3, top + 2, width, ROW - 4, f"tint-{row.kind}", 4))
         shapes.append(Text(frame.right - 3 - PAD / 2, top + 14, row.chip, f"label-{row.kind}", "end"))
     return Group(shapes, "line", {"place": row.place}, row.tip) if row.place else Group(shapes, tip=row.tip)

@@ -90,7 +90,7 @@ def _code_row(instruction: Instruction, place: str, step: Step, labels: Mapping[
         row.chip, row.kind, row.targets = label.text.replace("Memory", "", 1), label.kind, label.targets
     for written in step.notes.values():
         if place in written:
-            row.chip, row.kind = shortened(f"{written[place]} {row.chip}".strip(), NOTE_CHARACTERS), "good"
+            row.note = shortened(written[place], NAME_CHARACTERS)
     return row
 
 

@@ -32,6 +32,10 @@ class DataLayout:
             self._alignments[f"{kind}{size or 0}"] = (in_bytes[0], in_bytes[-1])
         self._structs: dict[StructType, tuple[list[int], int, int]] = {}
 
+    @property
+    def pointer_size(self) -> int:
+        return self._pointer_bits[0] // 8
+
     def index_bits(self, pointer: Type) -> int:
         """The width in which offsets from this pointer wrap."""
         return self._index_bits.get(getattr(pointer.scalar, "address_space", 0), self._index_bits[0])

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import copy
+import math
 import os
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Self
@@ -15,6 +16,7 @@ from mssa_kit.draw.layout import Remembered
 from mssa_kit.draw.picture import Picture, side_by_side
 from mssa_kit.draw.views import Scene, view_named
 from mssa_kit.errors import KitError
+from mssa_kit.execution.verdict import Verdict
 from mssa_kit.ir import Block, Function, Instruction, Module
 from mssa_kit.ir.printer import format_module
 from mssa_kit.memssa import MemorySSA, memory_ssa
@@ -24,8 +26,10 @@ from mssa_kit.steps import Step, places
 from mssa_kit.widgets import gestures
 from mssa_kit.widgets.changes import Changes, changes
 from mssa_kit.widgets.document import Document, Program, Revision
+from mssa_kit.widgets.executions import Execution, Replay
+from mssa_kit.widgets.judge import Judge
 from mssa_kit.widgets.kernels import kernel_named
-from mssa_kit.widgets.stepper import Stepper
+from mssa_kit.widgets.stepper import KernelStepper, Run, Stepper
 
 Source = Function | Module | str | os.PathLike[str]
 Row = Instruction | str  # an instruction of `bench.function`, or text that `Function.find` knows
@@ -74,6 +78,7 @@ class Bench:
         self._stepper: Stepper | None = None
         self._panels: dict[str, Callable[[Function], object]] = {}
         self._changes = Changes()
+        self._judge = Judge(program)
         self._selected: str | None = None  # what the page should select after an edit
 
     def _refresh(self) -> None:
@@ -141,6 +146,9 @@ class Bench:
         self._refresh()
 
     def _program_changed(self) -> None:
+        self._judge.consider(self._now.program)
+        if isinstance(self._stepper, Replay):
+            self._stepper = None
         if self._stepper is not None:
             self._stepper.rerun(self._now.program.function, self._now.defs)
             self._leave_room_for_steps()
@@ -253,6 +261,7 @@ class Bench:
     def reset(self) -> None:
         """Back to the start. This can be undone too."""
         self._remembered.clear()
+        self._judge.start_from(self._document.first.program)
         with self._changing():
             self._document.push(self._document.first)
 
@@ -260,11 +269,45 @@ class Bench:
         self, kernel: str | None, yours: Callable[..., object] | None = None, at: int = 0
     ) -> Self:
         """Open the stepper on a kernel, or close it with None. `yours` is shown beside the reference."""
-        stepper = None if kernel is None else Stepper(kernel, kernel_named(kernel), yours)
+        return self._open(None if kernel is None else KernelStepper(kernel_named(kernel), yours), at)
+
+    def run(self, inputs: Mapping[str, object] | None = None, at: int = 0) -> Self:
+        """Step through a run, on inputs such as {"%p": "A", "%q": "A+4", "[A]": 7}. The rest are made up."""
+        arguments = [argument.ref for argument in self._now.program.function.arguments]
+        for name in inputs or {}:
+            if (
+                not name.startswith(("[", "result of ", "ending of "))
+                and "%" + name.removeprefix("%") not in arguments
+            ):
+                raise KitError(f"there is no argument {name}; there are {', '.join(arguments) or 'none'}")
+        return self._open(Execution(inputs or {}), at)
+
+    @property
+    def verdict(self) -> Verdict:
+        """Does the function still behave as it did at the start?"""
+        verdict = self._judge.think(math.inf)
+        assert verdict is not None
+        return verdict
+
+    def replay(self) -> Self:
+        """Step through the counterexample, on both versions side by side."""
+        if self.verdict.counterexample is None:
+            raise KitError(f"there is no counterexample to replay: {self.verdict}")
+        return self._open(Replay(self.verdict.counterexample), -1)
+
+    def start_here(self) -> None:
+        """Judge later edits against the function as it is now."""
+        self._judge.start_from(self._now.program)
+        self._program_changed()
+        self._refresh()
+
+    def _open(self, stepper: Stepper | None, at: int) -> Self:
         if stepper is not None:
             stepper.rerun(self._now.program.function, self._now.defs)
+            if isinstance(stepper, Execution) and stepper.problem:
+                raise stepper.problem
             stepper.go_to(at)
-            self._view = stepper.kernel.view
+            self._view = stepper.view
         self._stepper = stepper
         self._remembered.clear()
         self._leave_room_for_steps()
@@ -298,15 +341,17 @@ class Bench:
             )
             for step in (fullest, run.steps[-1]):
                 try:
-                    self._draw(step)
+                    self._draw(step, run)
                 except KitError:
                     return  # too large; the next redraw says so
 
-    def _draw(self, step: Step | None) -> Picture:
+    def _draw(self, step: Step | None, run: Run | None = None) -> Picture:
         program = self._now.program
         scene = Scene(program.function, step, self._now.defs, program.memory, self._remembered, editable=True)
         if step is not None and step.code is not None:
             scene = replace(scene, function=self._document.midway(step.code), memory=None)
+        if run is not None and run.function is not None:
+            scene = Scene(run.function, step, remembered=run.remembered)
         scene.single = self._stepper is not None and len(self._stepper.runs) > 1
         return view_named(self._view).draw(scene)
 
@@ -314,7 +359,7 @@ class Bench:
         """What the canvas shows now."""
         if self._stepper is None:
             return self._draw(None)
-        pictures = [(run.title, self._draw(run.step(self._stepper.index))) for run in self._stepper.runs]
+        pictures = [(run.title, self._draw(run.step(self._stepper.index), run)) for run in self._stepper.runs]
         return side_by_side(pictures) if len(pictures) > 1 else pictures[0][1]
 
     def save(self, path: str | os.PathLike[str]) -> None:

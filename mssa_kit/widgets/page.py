@@ -11,6 +11,7 @@ from mssa_kit.draw import picture_of
 from mssa_kit.draw.graphs import edge_words
 from mssa_kit.draw.picture import Picture
 from mssa_kit.errors import IRError, KitError
+from mssa_kit.execution.verdict import Verdict
 from mssa_kit.ir import Block, Branch, Function, Switch
 from mssa_kit.widgets.document import Revision
 
@@ -58,6 +59,21 @@ def problem(revision: Revision) -> dict[str, Any] | None:
         else ""
     )
     return {"message": where + error.message, "line": line * in_editor, "excerpt": error.excerpt}
+
+
+def verdict(judged: Verdict | None) -> dict[str, Any]:
+    if judged is None:
+        return {}
+    example = judged.counterexample
+    if example is None:
+        return {"answer": judged.answer, "reason": f"({judged.reason})"}
+    setting = f"with {example.setting}" if example.setting else "on any input"
+    return {
+        "answer": judged.answer,
+        "reason": f"{setting}: {example.difference}.",
+        "setting": setting,
+        "rows": example.rows,
+    }
 
 
 def panel_html(show: Callable[[Function], object], function: Function) -> str:

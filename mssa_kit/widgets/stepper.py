@@ -6,11 +6,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
 from mssa_kit.draw.diagram import badges
+from mssa_kit.draw.layout import Remembered
 from mssa_kit.ir import Function
 from mssa_kit.steps import Step, TooManySteps, Trace
 from mssa_kit.widgets.kernels import Kernel, arguments_for, comparable, difference
@@ -47,6 +48,8 @@ class Run:
     steps: list[Step]
     answer: object = None
     failure: str = ""
+    function: Function | None = None  # if the steps are not about the one on the bench
+    remembered: Remembered = field(default_factory=dict)  # the layout of that function
 
     def step(self, index: int) -> Step:
         return self.steps[min(index, len(self.steps) - 1)]
@@ -83,36 +86,32 @@ def _run_student(run: Callable[..., object], function: Function, defs: Sequence[
 
 
 class Stepper:
-    def __init__(self, name: str, kernel: Kernel, yours: Callable[..., object] | None = None) -> None:
-        self.name = name
-        self.kernel = kernel
-        self.yours = yours
+    """One or two runs, and a place in their steps. `view` is the one in which they are best seen."""
+
+    def __init__(self, title: str, view: str) -> None:
+        self.title = title
+        self.view = view
         self.runs: list[Run] = []
         self.index = 0
 
     def __len__(self) -> int:
         return max((len(run.steps) for run in self.runs), default=0)
 
+    def _runs(self, function: Function, defs: Sequence[str]) -> list[Run]:
+        raise NotImplementedError
+
     def rerun(self, function: Function, defs: Sequence[str]) -> None:
         was_at_end = self.index > 0 and self.index == len(self) - 1
-        self.runs = [_run_reference(self.kernel, function, defs)]
-        if self.yours is not None:
-            self.runs.append(_run_student(self.yours, function, defs))
+        self.runs = self._runs(function, defs)
         self.go_to(-1 if was_at_end else self.index)
 
     def go_to(self, index: int) -> None:
         self.index = max(0, len(self) + index) if index < 0 else min(index, len(self) - 1)
 
     @property
-    def comparison(self) -> tuple[bool, str] | None:
-        """Does the student's result equal the reference's, and what to say about it."""
-        if len(self.runs) < 2:
-            return None
-        reference, yours = self.runs
-        if reference.failure:
-            return False, "This function takes too many steps for the two to be compared."
-        problem = yours.failure or difference(yours.answer, reference.answer)
-        return not problem, problem or "Yours gives the same result as the reference on this function."
+    def shows_the_bench(self) -> bool:
+        """Only then can the picture be edited."""
+        return all(run.function is None and run.step(self.index).code is None for run in self.runs)
 
     def state(self) -> dict[str, object]:
         """For the page."""
@@ -127,12 +126,36 @@ class Stepper:
                 if name not in step.notes
             ]
             columns.append(
-                {"title": run.title, "why": step.why, "state": rows, "done": self.index >= len(run.steps)}
+                {
+                    "title": run.title,
+                    "why": step.why,
+                    "state": rows,
+                    "done": len(run.steps) <= self.index < len(self) - 1,
+                }
             )
-        return {
-            "name": self.name,
-            "index": self.index,
-            "count": len(self),
-            "runs": columns,
-            "comparison": self.comparison,
-        }
+        return {"title": self.title, "index": self.index, "count": len(self), "runs": columns}
+
+
+class KernelStepper(Stepper):
+    def __init__(self, kernel: Kernel, yours: Callable[..., object] | None = None) -> None:
+        super().__init__(kernel.title, kernel.view)
+        self._kernel = kernel
+        self._yours = yours
+
+    def _runs(self, function: Function, defs: Sequence[str]) -> list[Run]:
+        reference = _run_reference(self._kernel, function, defs)
+        return [reference] if self._yours is None else [reference, _run_student(self._yours, function, defs)]
+
+    @property
+    def comparison(self) -> tuple[bool, str] | None:
+        """Does the student's result equal the reference's, and what to say about it."""
+        if len(self.runs) < 2:
+            return None
+        reference, yours = self.runs
+        if reference.failure:
+            return False, "This function takes too many steps for the two to be compared."
+        problem = yours.failure or difference(yours.answer, reference.answer)
+        return not problem, problem or "Yours gives the same result as the reference on this function."
+
+    def state(self) -> dict[str, object]:
+        return super().state() | {"comparison": self.comparison}

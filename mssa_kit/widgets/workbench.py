@@ -19,10 +19,12 @@ from mssa_kit.passes import PASSES
 from mssa_kit.widgets import gestures, page
 from mssa_kit.widgets.bench import Bench, Source
 from mssa_kit.widgets.changes import Changes
+from mssa_kit.widgets.executions import Execution
 from mssa_kit.widgets.kernels import KERNELS
 
 STATIC = Path(__file__).parent / "static"
-_SCRIPTS = ("dom.js", "editor.js", "canvas.js", "tools.js", "stepper.js", "workbench.js")
+_SCRIPTS = ("dom.js", "editor.js", "canvas.js", "tools.js", "stepper.js", "verdict.js", "workbench.js")
+SLICE_SECONDS = 0.025  # the longest that a click waits behind the search for a verdict
 _DARK = '[data-jp-theme-light="false"] .mk,.vscode-dark .mk'
 
 
@@ -46,6 +48,7 @@ class Workbench(Bench, anywidget.AnyWidget):
     _esm = "\n".join((STATIC / name).read_text("utf-8") for name in _SCRIPTS)
     _css = _styles()
     frame: traitlets.Dict[str, Any] = traitlets.Dict().tag(sync=True)
+    judged: traitlets.Dict[str, Any] = traitlets.Dict().tag(sync=True)
 
     def __init__(
         self,
@@ -94,7 +97,8 @@ class Workbench(Bench, anywidget.AnyWidget):
             "changed": self._changes.places,
             "select": selected,
             "parts": page.parts(now),
-            "editable": stepper is None or all(run.step(stepper.index).code is None for run in stepper.runs),
+            "editable": stepper is None or stepper.shows_the_bench,
+            "isEdited": not self._judge.is_at_start,
             "function": program.function.name,
             "functions": [function.name for function in program.module],
             "view": self._view,
@@ -110,6 +114,9 @@ class Workbench(Bench, anywidget.AnyWidget):
         }
 
     def _obey(self, message: dict[str, Any]) -> None:
+        if message["do"] == "judge":
+            self._think()
+            return
         self._answered, self._changes = message.get("id"), Changes()
         try:
             self._dispatch(message)
@@ -126,6 +133,19 @@ class Workbench(Bench, anywidget.AnyWidget):
         if self._refusal or self.frame["answered"] != self._answered:
             self._refresh()
 
+    def _think(self) -> None:
+        try:
+            shown = page.verdict(self._judge.think(SLICE_SECONDS))
+        except Exception as fault:
+            if os.environ.get("MSSA_KIT_STRICT"):
+                raise
+            shown = {"answer": "unknown", "reason": f"because of a fault in mssa_kit: {fault!r}"}
+        # The count makes every slice a change, which tells the page to ask for the next.
+        self.judged = shown | {
+            "serial": self._serial,
+            "slices": 0 if shown else self.judged.get("slices", 0) + 1,
+        }
+
     def _dispatch(self, message: dict[str, Any]) -> None:
         action, value = message["do"], message.get("value", "")
         match action:
@@ -133,12 +153,17 @@ class Workbench(Bench, anywidget.AnyWidget):
                 self.text = value
             case "view":
                 self.view = value
-            case "undo" | "redo" | "reset":
+            case "undo" | "redo" | "reset" | "replay" | "start_here" | "run":
                 getattr(self, action)()
             case "pick" | "apply" | "go_to_step":
                 getattr(self, action)(value)
             case "kernel":
                 self.step_through(value or None)
+            case "input" if isinstance(stepper := self._stepper, Execution):
+                self._open(
+                    Execution(stepper.typed | value),
+                    -1 if stepper.index == len(stepper) - 1 else stepper.index,
+                )
             case "export":
                 name = f"{self._now.program.function.name.strip(chr(34))}-{self._view}.{value}"
                 self.send({"download": name, "id": message.get("id")}, [self.picture().to_bytes(value)])

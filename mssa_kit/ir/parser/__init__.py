@@ -5,8 +5,10 @@ from __future__ import annotations
 from mssa_kit.errors import IRError
 from mssa_kit.ir.module import Module
 from mssa_kit.ir.parser.read_module import ModuleReader
+from mssa_kit.ir.parser.read_types import TypeReader
 from mssa_kit.ir.parser.resolve import resolve
 from mssa_kit.ir.source import Source
+from mssa_kit.ir.types import Type
 
 BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 
@@ -17,6 +19,13 @@ def read_module(text: str, file: str = "<input>") -> Module:
     reader.read()
     resolve(reader)
     return reader.module
+
+
+def read_type(text: str, module: Module) -> Type:
+    """A type as an attribute such as `byval` spells it."""
+    reader = TypeReader(Source(text))
+    reader.named_types = dict(module.types)
+    return reader.type()
 
 
 def decode(data: bytes, file: str) -> str:

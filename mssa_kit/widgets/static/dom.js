@@ -45,6 +45,6 @@ function refill(element, key, children) {
   const focused = element.contains(document.activeElement) && document.activeElement.title;
   element.replaceChildren(...children().filter(Boolean));
   if (!focused) return;
-  const again = [...element.querySelectorAll("button, select")].find((c) => c.title === focused && !c.disabled);
+  const again = [...element.querySelectorAll("button, select, input")].find((c) => c.title === focused && !c.disabled);
   (again ?? element.closest(".mk").querySelector(".mk-canvas")).focus({ preventScroll: true });
 }

@@ -13,6 +13,7 @@ class StepperBar {
     this.slider = h("input", { type: "range", min: 0, "aria-label": "Step", oninput: () => this.to(+this.slider.value) });
     this.why = h("div.why", { "aria-live": "polite" });
     this.state = h("div.state");
+    this.fields = h("div.fields");
     const back = button("◀", "Step back", () => this.by(-1));
     const forward = button("▶", "Step forward", () => this.by(1));
     const close = button("✕", "Close the stepper", () => bench.ask("kernel", ""));
@@ -48,12 +49,21 @@ class StepperBar {
     this.play.textContent = "Play";
   }
 
+  /** One input of a run. */
+  field([name, value, choices]) {
+    const set = (text) => this.bench.ask("input", { [name]: text });
+    const box = h("input", { value, title: name, size: Math.max(3, value.length), spellcheck: false, onchange: () => set(box.value) });
+    return h("label", {}, name, choices.length ? menu(name, choices.map((choice) => [choice, choice]), set, value) : box);
+  }
+
   show(frame) {
     const data = (this.data = frame.stepper);
     this.element.hidden = !data;
     this.state.hidden = !data?.runs.some((run) => run.state.length);
+    this.fields.hidden = !data?.fields?.length;
+    refill(this.fields, [data?.fields, frame.refusal], () => (data?.fields ?? []).map((field) => this.field(field)));
     if (!data) return this.stop();
-    this.title.textContent = new Map(frame.kernels).get(data.name);
+    this.title.textContent = data.title;
     this.count.textContent = `${data.index + 1} / ${data.count}`;
     this.slider.max = data.count - 1;
     if (this.wanted === null) this.slider.value = data.index;
@@ -62,7 +72,7 @@ class StepperBar {
     const [agrees, verdict] = data.comparison ?? [];
     this.why.replaceChildren(
       ...data.runs.map((run) => h("p", {}, heading(run), ...prose(run.why))),
-      pair ? h(agrees ? "p.good.wide" : "p.bad.wide", {}, agrees ? "✓ " : "✗ ", verdict) : "",
+      verdict ? h(agrees ? "p.good.wide" : "p.bad.wide", {}, agrees ? "✓ " : "✗ ", verdict) : "",
     );
     const row = ([name, text, letter, kind]) =>
       h("tr", {}, h("th", {}, letter && h("span.badge." + kind, {}, letter), name), h("td", {}, text));

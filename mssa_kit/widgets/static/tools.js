@@ -26,6 +26,7 @@ function topBar(bench) {
       button("↶", "Undo", () => bench.ask("undo"), !frame.canUndo),
       button("↷", "Redo", () => bench.ask("redo"), !frame.canRedo),
       button("Reset", "Back to the start", () => bench.ask("reset")),
+      button("Run", "Step through a run", () => bench.ask("run")),
       menu("Step through", frame.kernels, (name) => bench.ask("kernel", name)),
       menu("Apply", frame.passes.map((name) => [name, name]), (name) => bench.ask("apply", name)),
       menu("Export", ["svg", "png", "pdf"].map((f) => [f, f.toUpperCase()]), (format) => bench.ask("export", format)),
@@ -48,7 +49,9 @@ function selectionBar(bench) {
   const part = bench.partAt(bench.selected);
   if (!part) {
     const hint = !bench.frame.editable
-      ? "The kernel is changing the code. Edit the text, or close the stepper to edit here."
+      ? bench.frame.stepper.isReplay
+        ? "A dashed arrow goes from a load to the write that it really read. Close the replay to edit."
+        : "The kernel is changing the code. Edit the text, or close the stepper to edit here."
       : bench.showsRows
         ? "Click a row or a block. Drag a row to move it; double-click to edit it."
         : "Click a block to see more, or to change its edges.";

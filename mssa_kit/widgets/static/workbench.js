@@ -16,6 +16,7 @@ class Bench {
       partAt: (place) => this.partAt(place),
     });
     this.stepper = new StepperBar(this);
+    this.verdict = new VerdictBar(this);
     this.top = h("div.bar.top");
     this.picker = h("div.bar.picker");
     this.tools = h("div.bar.tools");
@@ -33,11 +34,11 @@ class Bench {
       button("Fit", "Fit", () => this.canvas.fit()),
       button("?", "Keys", () => (keys.hidden = !keys.hidden)),
     );
-    const left = h("div.left", {}, this.picker, this.editor.element, this.stepper.state);
+    const left = h("div.left", {}, this.picker, this.editor.element, this.stepper.fields, this.stepper.state);
     const stage = h("div.stage", {}, this.canvas.element, keys, this.busy);
     this.main = h("div.main", {}, left, h("div.right", {}, h("div.strip", {}, this.tools, corner), stage));
     this.root = h("div", { className: "mk", "data-lm-suppress-shortcuts": "true" });
-    this.root.append(this.top, this.stepper.element, this.main, h("div.status", {}, this.news, this.about), this.panels);
+    this.root.append(this.top, this.stepper.element, this.main, this.verdict.element, h("div.status", {}, this.news, this.about), this.panels);
     this.canvas.element.onkeydown = (event) => {
       const action = keyAction(this, event);
       if (!action) return;
@@ -118,7 +119,7 @@ class Bench {
   }
 
   select(place, followInText = true) {
-    this.selected = place && this.canvas.nodes(place).length ? place : null;
+    this.selected = place && !this.frame.stepper?.isReplay && this.canvas.nodes(place).length ? place : null;
     const relation = this.selected && this.frame.relations[this.selected];
     const line = this.partAt(this.selected)?.line ?? 0;
     this.canvas.select(this.selected, relation);
@@ -154,6 +155,7 @@ class Bench {
     if (!this.awaited && !this.queue.length) this.editor.show(frame.text);
     this.editor.mark("faulty", frame.problem?.line ?? 0);
     this.root.classList.toggle("mk-stale", Boolean(frame.problem));
+    this.root.classList.toggle("mk-replay", Boolean(frame.stepper?.isReplay));
     this.root.dataset.serial = frame.serial;
     this.stepper.show(frame);
     refill(this.top, [frame.view, frame.canUndo, frame.canRedo], () => topBar(this));
@@ -169,8 +171,10 @@ class Bench {
     if (!previous) this.chooseHeight();
     if (another) requestAnimationFrame(() => this.showStart());
     this.showNews(frame);
-    this.select(another ? null : (frame.select ?? this.selected));
+    const opened = frame.stepper && frame.stepper.title !== previous?.stepper?.title;
+    this.select(another || opened ? null : (frame.select ?? this.selected));
     this.sendNext();
+    this.verdict.show();
   }
 
   /** Once, so that the notebook does not jump about; the user can drag the corner. */
@@ -199,11 +203,14 @@ export default {
     const bench = new Bench(model, el);
     const show = () => bench.show();
     const download = (message, buffers) => bench.download(message, buffers);
+    const judged = () => bench.verdict.show();
     model.on("change:frame", show);
+    model.on("change:judged", judged);
     model.on("msg:custom", download);
     show();
     return () => {
       model.off("change:frame", show);
+      model.off("change:judged", judged);
       model.off("msg:custom", download);
       bench.stepper.stop();
       bench.canvas.resizing.disconnect();

@@ -1,0 +1,86 @@
+"""Metadata by which a front end promises that two accesses never touch the same byte."""
+
+from __future__ import annotations
+
+from mssa_kit.ir import Instruction, Module
+
+MAX_TYPE_DEPTH = 200  # a malformed type tree may have a cycle
+
+
+def disjoint_types(a: Instruction, b: Instruction) -> tuple[str, str] | None:
+    """Type-based alias analysis (TBAA): the two accesses in words, if their `!tbaa` tags keep them apart.
+
+    A tag says "the member of type T at this offset in a struct S". Two accesses can meet only if one's
+    struct lies inside the other's at the right place, or if one is of a type that includes both, as `char` does.
+    """
+    if "!tbaa" not in a.metadata or "!tbaa" not in b.metadata or a.metadata["!tbaa"] == b.metadata["!tbaa"]:
+        return None
+    module = a.function.module
+    first, second = _tag(a.metadata["!tbaa"], module), _tag(b.metadata["!tbaa"], module)
+    if first is None or second is None:
+        return None
+    above_second = _path(second[1], 0, module)
+    common = next((type_ for type_ in _path(first[1], 0, module) if type_ in above_second), None)
+    if common is None:
+        return None  # the trees of two front ends say nothing of each other
+    for (base, accessed, offset), (other_base, _, other_offset) in ((first, second), (second, first)):
+        if base == accessed == common:
+            return None
+        inside = _path(base, offset, module)
+        if other_base in inside:
+            either_is_whole = other_base in (first[1], second[1])
+            if inside[other_base] == other_offset or either_is_whole:
+                return None
+            break
+    return _in_words(first, module), _in_words(second, module)
+
+
+def _tag(reference: str, module: Module) -> tuple[str, str, int] | None:
+    """The struct, the member's type, and the offset. None for the format with sizes, which we do not read."""
+    node = module.node(reference)
+    if node and node[0].startswith('!"'):
+        return reference, reference, 0  # the oldest format names only the type
+    if len(node) < 3 or not all("".join(module.node(type_)[:1]).startswith('!"') for type_ in node[:2]):
+        return None
+    return node[0], node[1], _number(node[2])
+
+
+def _number(operand: str) -> int:
+    digits = operand.split()[-1]
+    return int(digits) if digits.isdigit() else 0
+
+
+def _path(type_: str, offset: int, module: Module) -> dict[str, int]:
+    """From a struct down to the member at `offset`, and on through its more general types; with the offset in each."""
+    path = {type_: offset}
+    for _ in range(MAX_TYPE_DEPTH):
+        node = module.node(type_)
+        starts = [_number(operand) for operand in node[2::2]] or [0]
+        members = [pair for pair in zip(node[1::2], starts, strict=False) if pair[1] <= offset]
+        if not members:
+            break
+        type_, start = members[-1]
+        offset -= start
+        path.setdefault(type_, offset)
+    return path
+
+
+def _in_words(tag: tuple[str, str, int], module: Module) -> str:
+    base, accessed = (module.node(type_)[0][2:-1] for type_ in tag[:2])
+    return f"`{accessed}`" if tag[0] == tag[1] else f"the `{accessed}` at byte {tag[2]} of `{base}`"
+
+
+def disjoint_scopes(a: Instruction, b: Instruction) -> bool:
+    """Is one marked `!noalias` for all the scopes, of some domain, that the other is in?"""
+    for inside, outside in ((a, b), (b, a)):
+        if "!alias.scope" not in inside.metadata or "!noalias" not in outside.metadata:
+            continue
+        module = a.function.module
+        excluded = set(module.node(outside.metadata["!noalias"]))
+        by_domain: dict[str, set[str]] = {}
+        for scope in module.node(inside.metadata["!alias.scope"]):
+            for domain in module.node(scope)[1:2]:
+                by_domain.setdefault(domain, set()).add(scope)
+        if any(scopes <= excluded for scopes in by_domain.values()):
+            return True
+    return False
