@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from mssa_kit.cli import main
 from mssa_kit.reading import EXAMPLES
 
 from support.graphs import DECLARATIONS, UNOPTIMISED, random_text
@@ -75,3 +76,26 @@ def test_importing_loads_nothing_heavy():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     assert not {"IPython", "ipywidgets", "pandas", "matplotlib", "networkx", "pygraphviz"} & set(loaded)
+
+
+def test_check_prints_a_line_for_each_function(tmp_path, capfd):
+    text = (
+        "define i32 @a() { ret i32 1 } define i32 @b(i32 %x) { ret i32 %x } define void @c() { unreachable }"
+    )
+    before, after = tmp_path / "before.ll", tmp_path / "after.ll"
+    before.write_text(text)
+    after.write_text(text.replace("ret i32 %x", "ret i32 0"))
+    assert main(["check", str(before), str(after)]) == 1
+    lines = capfd.readouterr().out.splitlines()
+    assert [line.split()[:2] for line in lines] == [["@a:", "same"], ["@b:", "differs"], ["@c:", "unknown"]]
+    assert main(["check", str(before), str(after), "--function", "a"]) == 0
+
+
+def test_run_reports_a_fault_at_its_line(tmp_path, capfd):
+    file = tmp_path / "main.ll"
+    file.write_text(
+        "define i32 @main(i32 %n, ptr %v) {\n  %z = sub i32 %n, 1\n  %r = udiv i32 14, %z\n  ret i32 %r\n}"
+    )
+    assert main(["run", str(file), "one", "-two"]) == 7
+    assert main(["run", str(file)]) == 1
+    assert "main.ll:3:3: undefined behaviour: division by zero" in capfd.readouterr().err

@@ -46,6 +46,8 @@ def builtin(call: Call, name: str) -> Builtin | None:
     stem, kinds = name.split(".")[0] if is_intrinsic else name, [type(a.type) for a in call.arguments]
     if is_intrinsic and name.startswith(_IGNORED):
         return lambda machine, *_: None
+    if is_intrinsic and stem == "assume" and call.bundles:
+        return lambda machine, *_: machine.guess("what the operand bundle of `llvm.assume` promises")
     if is_intrinsic and name.startswith(_IDENTITIES):
         return lambda machine, value, *_: value
     if isinstance(call.type, FloatType) and kinds and kinds[0] is FloatType:
@@ -157,10 +159,10 @@ def _on_bits(call: Call, name: str) -> Builtin | None:
             ("scmp", "ucmp"),
             lambda a, b: ((read(a) > read(b)) - (read(a) < read(b))) % (1 << getattr(call.type, "bits", 1)),
         ),
-        "abs": lambda a, strict: POISON if strict and a == top else abs(signed(a, bits)) & mask,
+        "abs": lambda a, strict=0: POISON if strict and a == top else abs(signed(a, bits)) & mask,
         "ctpop": int.bit_count,
-        "ctlz": lambda a, strict: POISON if strict and not a else bits - a.bit_length(),
-        "cttz": lambda a, strict: (a & -a).bit_length() - 1 if a else POISON if strict else bits,
+        "ctlz": lambda a, strict=0: POISON if strict and not a else bits - a.bit_length(),
+        "cttz": lambda a, strict=0: (a & -a).bit_length() - 1 if a else POISON if strict else bits,
         "bswap": lambda a: int.from_bytes(a.to_bytes(bits // 8, "big"), "little"),
         "bitreverse": lambda a: int(f"{a:0{bits}b}"[::-1], 2),
         "fshl": lambda a, b, n: (a << bits | b) << n % bits >> bits & mask,
@@ -203,9 +205,8 @@ def _copy(machine: Machine, to: Datum, source: Datum, size: Datum, *_: Datum) ->
 
 def _fill(machine: Machine, to: Datum, byte: Datum, size: Datum, *_: Datum) -> Datum:
     if machine.charge(defined(size, "the size")):
-        reach(to, size, 1, True, None)[to.offset : to.offset + size] = [
-            byte & 0xFF if type(byte) is int else byte
-        ] * size
+        cells = reach(to, size, 1, True, None)
+        cells[to.offset : to.offset + size] = [byte & 0xFF if type(byte) is int else byte] * size
     return to
 
 
@@ -278,6 +279,15 @@ def _find_character(machine: Machine, text: Datum, character: Datum) -> Pointer:
     return NULL if index < 0 else Pointer(text.target, text.offset + index, text.based_on)
 
 
+def _find_byte(machine: Machine, area: Datum, byte: Datum, size: Datum) -> Pointer:
+    for index in range(defined(size, "the size")):
+        at = Pointer(area.target, area.offset + index, area.based_on) if type(area) is Pointer else area
+        machine.fuel -= 1
+        if defined(machine.memory.read(at, 1)[0], "a searched byte") == defined(byte, "the byte") & 0xFF:
+            return at
+    return NULL
+
+
 def _lifetime(starts: bool) -> Builtin:
     def mark(machine: Machine, *arguments: Datum) -> None:
         pointer = arguments[-1]
@@ -325,6 +335,10 @@ _LIBRARY: dict[str, tuple[Builtin, str]] = {
     ),
     "realloc": (_reallocate, "pi"),
     "free": (_free, "p"),
+    **dict.fromkeys(("_Znwm", "_Znam"), (_allocate, "i")),  # C++'s new and delete
+    **dict.fromkeys(("_ZdlPv", "_ZdaPv"), (_free, "p")),
+    **dict.fromkeys(("_ZdlPvm", "_ZdaPvm"), (lambda machine, pointer, size: _free(machine, pointer), "pi")),
+    "memchr": (_find_byte, "pii"),
     "memcpy": (_copy, "ppi"),
     "memmove": (_move, "ppi"),
     "memset": (_fill, "pii"),

@@ -69,7 +69,7 @@ def checking(
     pair = Pair(before, after)
     search, tally = Search(pair, seed), _Tally(pair)
     size = sum(1 for _ in before.instructions())
-    inputs = min(80 + 4 * size, 600) if inputs is None else inputs
+    inputs = min(120 + 4 * size, 600) if inputs is None else inputs
     ration, budget = min(fuel, 1500 + 10 * size), inputs * (WORK_PER_INPUT + 10 * size)
     for given in islice(search, inputs):
         # Where many runs go on for long, more can be learnt from many short ones.
@@ -146,7 +146,8 @@ class _Tally:
             self._doubts[trial] = trial.doubt
         elif fault is not None:
             self._discarded[fault.title] += 1
-            self._examples[fault.title] = fault.summary
+            if instead_of or fault.title not in self._examples:
+                self._examples[fault.title] = fault.summary
         elif trial.after:
             self.usable.add(identity)
             self._reached.update(trial.before.blocks, trial.after.blocks)

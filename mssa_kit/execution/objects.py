@@ -123,7 +123,7 @@ class Objects:
             unit = types.I8 if size % 4 else types.I32
             pieces = [(at, unit) for at in range(offset, offset + size, unit.bits // 8)[:8]]
         self.accessed.setdefault(target, {}).update(pieces)
-        if target in self.names and len(self.touches) < MAX_TOUCHES:
+        if size and target in self.names and len(self.touches) < MAX_TOUCHES:
             self.touches.append(Touch(Address(self.names[target], offset), size, writes))
         if settled is None:
             return

@@ -47,6 +47,8 @@ class Search:
         self._kept: list[Trial] = []  # each showed something new
         self._suspects: list[Trial] = []  # on these, the two versions access memory differently
         self._follow_ups: deque[Iterator[Input]] = deque()
+        self._sweep: deque[tuple[Input, Question, Datum]] = deque()
+        self._swept: set[Question] = set()
         self._last: Trial | None = None
         self._last_followed: Trial | None = None  # of the input that a follow-up gave last
         self._wildness = self._meddling = (
@@ -85,6 +87,12 @@ class Search:
         self._features.update((feature, counts) for feature in new)
         if trial.after and trial.after.touches != trial.before.touches and not trial.given.is_tight:
             self._suspects.append(trial)
+        for question in trial.asked if counts else ():
+            if question not in self._swept:
+                self._swept.add(question)
+                self._sweep += (
+                    (trial.given, question, value) for value in _boundaries(question, trial.given)
+                )
         if new:
             self._kept.append(trial)
             self._follow_ups.append(self._turn_comparisons(trial))
@@ -103,6 +111,9 @@ class Search:
                 else:
                     yield given
                     self._last_followed = self._last
+            elif self._sweep and rng.random() < 0.3:
+                base, question, value = self._sweep.popleft()
+                yield base.answering(question, value)
             elif not self._kept or rng.random() < 0.2:
                 yield Input(filler=rng.choice((0, 0xA5)))
             else:
@@ -181,9 +192,7 @@ class Search:
         if question.kind == "ending":
             return rng.choice((RETURNS, NEVER_RETURNS, UNWINDS))
         if isinstance(type_, PointerType) and rng.random() < 0.7:
-            escaped = [
-                name for name in given.cells if name.startswith("local") and question.subject[:1] == "@"
-            ]
+            escaped = _escaped_locals(question, given)
             return Address(rng.choice(["null", *given.extents, *self._pair.around.addressable, *escaped * 3]))
         if type_ is types.I1 and type(value) is int:
             return 1 - value
@@ -221,6 +230,21 @@ class Search:
         slip = rng.choice(range(unit - moving.size, staying.size, unit))
         start = Address(staying.cell.object, staying.cell.offset - moving.cell.offset + slip)
         return trial.given.with_buffer_at(moving.cell.object, start)
+
+
+def _escaped_locals(question: Question, given: Input) -> list[str]:
+    """A call may hand back a local whose address it was given earlier."""
+    return [name for name in given.cells if name.startswith("local") and question.subject.startswith("@")]
+
+
+def _boundaries(question: Question, given: Input) -> list[Datum]:
+    type_ = given.answers[question].type
+    if isinstance(type_, PointerType):
+        return [*map(Address, _escaped_locals(question, given)), NULL_ADDRESS]
+    if not isinstance(type_, IntType) or question.kind == "write":
+        return []
+    top = 1 << (type_.bits - 1)
+    return list(dict.fromkeys((top - 1, top, 2 * top - 1, 0)))
 
 
 def _gaps(trial: Trial) -> dict[object, int]:

@@ -14,7 +14,7 @@ from mssa_kit.ir.values import Compound
 # LLVM knows these by name and adds their attributes itself. Any other new attribute is a claim to be tested.
 _C_LIBRARY = keywords("""
     atof atoi atol atoll fclose feof ferror fflush fgetc fgets fopen fprintf fputc fputs fread fscanf fseek
-    ftell fwrite getc getchar getenv memchr perror putc qsort scanf snprintf sprintf sscanf strcat strcspn
+    ftell fwrite getc getchar getenv perror putc qsort scanf snprintf sprintf sscanf strcat strcspn
     strdup strncat strncpy strpbrk strrchr strspn strstr strtod strtok strtol strtoul tolower toupper""")
 
 

@@ -26,6 +26,7 @@ MAX_ROUNDS = 12
 MAX_GROWTH = 1 << 16  # how far from its start a buffer may reach
 RUN_COST = 100  # setting up a run, in instructions
 MAX_PATH = 200
+_CALLEES_OWN = ("dead_on_return", "inalloca", "preallocated")  # the caller never looks there again
 
 
 @dataclass(eq=False)
@@ -145,8 +146,10 @@ def _ending(function: Function, objects: Objects, world: World) -> Event:
     ]
     objects.fill()
 
-    def dead(attribute: str) -> list[Any]:
-        marked = (attribute in function.module.expand(a.attributes) for a in function.arguments)
+    def dead(*attributes: str) -> list[Any]:
+        marked = (
+            not function.module.expand(a.attributes).keys().isdisjoint(attributes) for a in function.arguments
+        )
         return [
             p.target for p, is_dead in zip(arguments, marked, strict=True) if is_dead and type(p) is Pointer
         ]
@@ -155,10 +158,12 @@ def _ending(function: Function, objects: Objects, world: World) -> Event:
         result = objects.machine.run(function, arguments)
     except Stopped as stop:
         # Nobody comes back from a call that never returns, so only what that call could read has been seen.
-        memory = world.visible_to_caller(None, dead("dead_on_unwind"))[1] if stop.unwinds else {}
+        memory = (
+            world.visible_to_caller(None, dead("dead_on_unwind", *_CALLEES_OWN))[1] if stop.unwinds else {}
+        )
         action = UNWINDS if stop.unwinds else NEVER_RETURNS
         return Event(action, stop.message, (), memory, stop.instruction)
-    value, memory = world.visible_to_caller(result, dead("dead_on_return"))
+    value, memory = world.visible_to_caller(result, dead(*_CALLEES_OWN))
     type_ = function.signature.result
     return Event(
         RETURNS, RETURNS if type_ is types.VOID else f"{RETURNS} {shown(value, type_)}", (value,), memory

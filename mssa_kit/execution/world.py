@@ -18,6 +18,14 @@ from mssa_kit.execution.values import NOWHERE, POISON, Allocation, Datum, Pointe
 from mssa_kit.ir import Call, GlobalVariable, LoadOrStore, types
 
 _PRINTERS = ("@printf", "@puts", "@putchar")  # LLVM turns one into another, so only what they print counts
+_BOUNDED_BY_A_SIZE = (
+    "@memccpy",
+    "@strncpy",
+    "@strncat",
+    "@memset_pattern16",
+    "@__memcpy_chk",
+    "@__memset_chk",
+)
 CALL_COST = 20
 Reach = dict[Allocation, Pointer]  # each object, and the pointer by which a callee gets at it
 
@@ -47,9 +55,11 @@ class World:
             )
         self._outcome.has_called = True
         may = self._around.permissions(call)
+        if name in _BOUNDED_BY_A_SIZE:
+            self._machine.guess(f"how much of its arguments {name} reads")
         if any("initializes" in marked for marked in may.on_arguments.values()):
             self._machine.guess("what a call that `initializes` its argument writes")
-        readable, writable = self._reach(may, arguments)
+        readable, writable = self._reach(call, may, arguments)
         view = View(self._objects, f"{name}.argument")
         values = view.value(tuple(arguments))
         for target, pointer in readable.items():
@@ -71,20 +81,21 @@ class World:
             text = repr(data.decode(errors="replace"))
             self._outcome.events.append(Event(f"prints {data!r}", f"prints {text}", instruction=call))
 
-    def _reach(self, may: Permissions, arguments: list[Datum]) -> tuple[Reach, Reach]:
+    def _reach(self, call: Call, may: Permissions, arguments: list[Datum]) -> tuple[Reach, Reach]:
         """What the callee may read, and what it may write."""
         rights: list[tuple[Pointer, ModRef]] = []
+        kept: list[Pointer] = []  # by this call, for later ones
         for index, argument in enumerate(arguments):
-            for pointer in pointers_in(argument):
-                rights.append((pointer, may.through_argument(index)))
-                if may.keeps_argument(index):
-                    self._keep([pointer])
+            rights += [(pointer, may.through_argument(index)) for pointer in pointers_in(argument)]
+            kept += pointers_in(argument) if may.keeps_argument(index) else ()
         if may.effects.other:
             lent = [pointer for pointer, right in rights if ModRef.REF in right]
             found = self._escaped(lent, follow=ModRef.REF in may.effects.other)
-            rights += [(pointer, may.effects.other) for pointer in found]
-            if may.is_observable:
-                self._keep(found)
+            # A `tail` call promises to stay out of its caller's frame.
+            frame = self._machine.stack[-1].objects if call.tail in ("tail", "musttail") else []
+            rights += [(pointer, may.effects.other) for pointer in found if pointer.target not in frame]
+            kept += found if may.is_observable else ()
+        self._keep(kept)
         alive = [(p, right) for p, right in rights if p.target.usable and p.target.kind != "constant"]
         return (
             {pointer.target: pointer for pointer, right in alive if ModRef.REF in right},

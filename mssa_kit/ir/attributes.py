@@ -47,7 +47,7 @@ AFTER_PARAMETERS = ON_FUNCTIONS | keywords("unnamed_addr local_unnamed_addr addr
 
 CALLING_CONVENTION = re.compile(r"\w*cc\d*|(amdgpu|ptx|spir|riscv|intel|aarch64|arm)_\w+")
 MEMORY_EFFECT = re.compile(
-    r"(?:(argmem|inaccessiblemem|errnomem|target_mem\d): )?(none|read|write|readwrite)"
+    r"(?:(argmem|inaccessiblemem|errnomem|target_mem\d): )?(none|readwrite|read|write)"
 )
 _NAME_AND_ARGUMENT = re.compile(r'("[^"]*"|[^ (=]*)[ (=]?(.*?)\)?', re.DOTALL)
 

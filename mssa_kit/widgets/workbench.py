@@ -114,7 +114,7 @@ class Workbench(Bench, anywidget.AnyWidget):
         }
 
     def _obey(self, message: dict[str, Any]) -> None:
-        if message["do"] == "judge":
+        if message.get("do") == "judge":
             self._think()
             return
         self._answered, self._changes = message.get("id"), Changes()

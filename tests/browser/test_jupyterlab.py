@@ -91,3 +91,20 @@ def test_the_stepper(lab):
         page.get_by_label("Step", exact=True).fill("0")
         expect(page.locator(".mk-count")).to_have_text("1 / 5")
         expect(page.locator(".mk")).to_have_css("background-color", "rgb(20, 23, 28)")
+
+
+def test_the_verdict_its_replay_and_a_run(lab):
+    with lab.notebook([OPEN.format("'diamond'")]) as page:
+        row(page, "%v = load").click()
+        page.get_by_title("Add a load").click()
+        expect(page.locator(".mk-verdict")).to_contain_text("Same (no difference on")
+        drag(page, row(page, "store i32 2"), block(page, "then"))
+        expect(page.locator(".mk-verdict")).to_contain_text("Differs with %p = A, %q = B, %c = false")
+        page.get_by_title("Replay the counterexample").click()
+        expect(page.locator(".mk-verdict .mk-first")).to_contain_text("[B]20")
+        expect(row(page, "store i32 2")).to_have_count(2)
+        page.get_by_title("Step through a run").click()
+        page.get_by_title("%q", exact=True).fill("A")
+        page.keyboard.press("Enter")
+        page.get_by_label("Step", exact=True).fill("4")
+        expect(page.locator(".mk-why")).to_contain_text("%v reads 2 from A, last written by store i32 2")

@@ -1,0 +1,69 @@
+import pytest
+
+import mssa_kit as mk
+
+
+def swapped():
+    bench = mk.Workbench("diamond")
+    bench.move("store i32 2", before="store i32 1")
+    return bench
+
+
+def test_the_verdict_comes_after_the_frame_and_in_slices():
+    bench = swapped()
+    assert bench.frame["isEdited"] and bench.judged == {}
+    for _ in range(1000):
+        bench._obey({"do": "judge"})
+    assert bench.judged["answer"] == "differs" and bench.judged["serial"] == bench.frame["serial"]
+    assert str(bench.verdict) == str(mk.check(mk.example("diamond"), bench.function))
+
+
+def test_the_start_can_be_moved_and_reset():
+    bench = swapped()
+    bench.start_here()
+    assert bench.verdict and not bench.frame["isEdited"]
+    bench.undo()
+    assert bench.verdict.answer == "differs"
+    bench.reset()
+    assert bench.verdict and not bench.frame["isEdited"]
+
+
+def test_a_replay_shows_both_runs_and_an_edit_closes_it():
+    bench = swapped().replay()
+    assert [run["why"] for run in bench.frame["stepper"]["runs"]] == ["It returns 2.", "It returns 1."]
+    assert not bench.frame["editable"]
+    bench.undo()
+    assert bench.frame["stepper"] is None
+    with pytest.raises(mk.KitError, match="no counterexample"):
+        bench.replay()
+
+
+def test_a_run_draws_the_write_that_a_load_really_read():
+    bench = mk.Workbench("diamond")
+    apart, equal = bench.run().steps, bench.run({"p": "a", "%q": " A + 0 ", "%c": False}).steps
+    assert apart[-1].arrows == (("%join:0", "%entry:0"),) and "missed these bytes" in apart[-2].why
+    assert equal[-1].arrows == (("%join:0", "%entry:1"),) and "names just that" in equal[-2].why
+    assert equal[-1].state == {"[A]": "2"} and "%else>%join" in equal[-1].at
+
+
+def test_a_run_takes_memory_and_calls_as_inputs():
+    assert mk.Workbench("sum").run({"%n": 2, "[A]": 40, "[A+4]": "2"}).steps[-1].why == "It returns 42."
+    bench = mk.Workbench("calls")
+    assert bench.run({"[A] after @unknown #1": 5}).steps[-1].why == "It returns 5."
+    assert bench.run({"ending of @unknown #1": "unwinds"}).steps[-1].why == "@unknown unwinds."
+    assert "no object" in bench.run({"%p": "null"}).steps[-1].why
+    assert "endless loop" in mk.Workbench("branchy_loop").run().steps[-1].why
+
+
+def test_a_bad_input_is_refused_and_the_run_stays():
+    bench = mk.Workbench("sum").run({"%n": 1})
+    bench._obey({"do": "input", "value": {"%n": "many"}, "id": 1})
+    assert "%n is i32, so it cannot be 'many'" in bench.frame["refusal"]
+    assert ("%n", "1", ()) in bench.frame["stepper"]["fields"]
+    with pytest.raises(mk.KitError, match="no argument %z"):
+        bench.run({"%z": 1})
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_any_program_can_be_run_on_the_bench(seed):
+    assert mk.Workbench(mk.random_program(seed)).run(at=-1).steps[-1].why.startswith("It returns")
