@@ -1,6 +1,6 @@
 import sys
 from importlib import import_module
 
-for name in sys.argv[1:] or ["agreement", "interpreter", "verdicts", "paint"]:
+for name in sys.argv[1:] or ["agreement", "interpreter", "verdicts", "verdict_time", "paint"]:
     print(f"== {name}", flush=True)
     import_module(f"benchmarks.{name}").main()
