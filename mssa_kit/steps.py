@@ -7,7 +7,7 @@ instruction, "%join:phi" its MemoryPhi, and "%then>%join" an edge.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Collection, Iterator, Mapping, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
@@ -77,12 +77,20 @@ class Trace(Tabular):
         self._code: str | None = None
         self._places = places(function)
 
-    def __call__(self, why: str, at: object = (), *, changed: bool = False, **state: object) -> None:
+    def __call__(
+        self,
+        why: str,
+        at: object = (),
+        *,
+        changed: bool = False,
+        arrows: Iterable[tuple[object, object]] = (),
+        **state: object,
+    ) -> None:
         """Record a step.
 
         `at` is a block, an instruction, an edge as `(source, target)`, or a list of these. Each keyword is
         state to show: a set or list of blocks is marked on the graph, and a dict keyed by blocks is written
-        on them. Pass `changed=True` after changing the function.
+        on them. `arrows` join pairs of rows. Pass `changed=True` after changing the function.
         """
         if len(self.steps) == MAX_STEPS:
             raise TooManySteps(f"only the first {MAX_STEPS:,} steps are kept")
@@ -103,8 +111,11 @@ class Trace(Tabular):
                     notes[name] = written
             elif isinstance(value, Set | list | deque) and all(isinstance(member, Block) for member in value):
                 marks[name] = tuple(sorted(self._places_of(list(value))))
+        ends = tuple(
+            (a, b) for start, end in arrows for a in self._places_of(start) for b in self._places_of(end)
+        )
         self.steps.append(
-            Step(str(why), tuple(self._places_of(at)), texts, marks, notes, labels, code=self._code)
+            Step(str(why), tuple(self._places_of(at)), texts, marks, notes, labels, ends, self._code)
         )
 
     def _places_of(self, thing: object) -> Iterator[str]:

@@ -6,7 +6,7 @@ from enum import Flag
 from functools import lru_cache
 from typing import NamedTuple
 
-from mssa_kit.analysis.intrinsics import known_attributes
+from mssa_kit.analysis.intrinsics import BYTE_INTRINSICS, family, known_attributes
 from mssa_kit.ir import Call, Function, Instruction, LoadOrStore
 from mssa_kit.ir.attributes import MEMORY_EFFECT
 
@@ -104,3 +104,25 @@ def memory_effect(instruction: Instruction) -> ModRef:
     if isinstance(instruction, Call):
         return call_effects(instruction).overall
     return ModRef.MOD_REF if instruction.opcode in READS_AND_WRITES else ModRef.NONE
+
+
+def may_unwind(instruction: Instruction) -> bool:
+    """May an exception leave the function from here?"""
+    if isinstance(instruction, Call):
+        return instruction.opcode == "call" and not has_attribute(instruction, "nounwind")
+    return instruction.opcode in ("resume", "cleanupret", "catchswitch")
+
+
+def may_not_continue(instruction: Instruction) -> bool:
+    """May control come to this instruction and never reach the next: by an exception, `exit` or an endless loop?"""
+    return isinstance(instruction, Call) and (
+        may_unwind(instruction) or not has_attribute(instruction, "willreturn")
+    )
+
+
+def is_volatile_or_atomic(instruction: Instruction) -> bool:
+    if isinstance(instruction, LoadOrStore):
+        return instruction.volatile or bool(instruction.ordering)
+    if isinstance(instruction, Call):
+        return family(instruction.callee_name) in BYTE_INTRINSICS and instruction.arguments[-1].ref != "false"
+    return instruction.opcode in ("fence", "cmpxchg", "atomicrmw")

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from mssa_kit.ir.attributes import by_name
 
+BYTE_INTRINSICS = ("memcpy", "memmove", "memset")  # (destination, source or byte, length, volatile)
 _RETURNS = ("nounwind", "willreturn")
 _GROUPS: list[tuple[tuple[str, ...], str]] = [
     (

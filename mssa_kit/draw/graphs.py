@@ -152,6 +152,6 @@ def memory_graph(memory: MemorySSA) -> Diagram:
         line = repr(access.instruction) if isinstance(access, MemoryUseOrDef) else f"in {access.block.ref}"
         rows = [Row("", shortened(line, 34), "small", tip=f"{line} (in {access.block.ref})")]
         cards.append(Card(access.place(place), shortened(label.text, ROW_CHARACTERS), rows, label.kind))
-        for operand in dict.fromkeys(access.operands):
+        for operand in dict.fromkeys(access.named):
             links.append(Link(index[operand], index[access], kind=label.kind, head_at_source=True))
     return Diagram(f"MemorySSA graph of {memory.function.ref}", cards, links)

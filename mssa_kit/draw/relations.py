@@ -50,7 +50,11 @@ def of_memory(memory: MemorySSA) -> dict[str, Relation]:
     for access in [memory.live_on_entry, *memory]:
         if isinstance(access, MemoryUseOrDef):
             what = f"This {access.instruction.opcode} {reason(access.instruction)}."
-            sentence = f"`{access!r}`. {what} It starts from {named(access.defining)} (solid)."
+            sentence = f"`{access!r}`. {what} It starts from {named(access.defining)}"
+            is_skipping = access.named[0] is not access.defining
+            sentence += (
+                f", but is optimised to {named(access.named[0])} (solid)." if is_skipping else " (solid)."
+            )
         elif isinstance(access, MemoryPhi):
             sentence = f"`{access!r}`. The edge that was taken chooses among its operands (solid)."
         else:
@@ -58,7 +62,7 @@ def of_memory(memory: MemorySSA) -> dict[str, Relation]:
         if not isinstance(access, MemoryUse):
             sentence += f" It has {_count(len(access.users), 'user')}{' (dashed)' * bool(access.users)}."
         roles = {
-            "source": [o.place(place) for o in access.operands],
+            "source": [o.place(place) for o in access.named],
             "user": [u.place(place) for u in access.users],
         }
         found[access.place(place)] = Relation(sentence, roles)

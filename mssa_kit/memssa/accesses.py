@@ -4,6 +4,9 @@
   store i32 0, ptr %p
 ; MemoryUse(1)                    the load reads version 1
   %x = load i32, ptr %p
+
+`defining` is always the version that reaches an access. `optimized` is a cache of where a walk for its clobber
+ended. LLVM keeps both in one field of a use, and prints that; so a use *names* the cache if it has one.
 """
 
 from __future__ import annotations
@@ -22,6 +25,7 @@ class MemoryAccess:
         self.number = number  # of the version that it makes; 0 if it makes none
         self.operands: list[MemoryAccess] = []
         self.uses: dict[tuple[MemoryAccess, int], None] = {}
+        self.cached_by: dict[MemoryUseOrDef, None] = {}
 
     @property
     def name(self) -> str:
@@ -29,7 +33,14 @@ class MemoryAccess:
 
     @property
     def users(self) -> list[MemoryAccess]:
-        return list(dict.fromkeys(user for user, _ in self.uses))
+        """The accesses whose printed form names this version."""
+        naming = (user for user, _ in self.uses if not isinstance(user, MemoryUse) or user.optimized is None)
+        return list(dict.fromkeys([*naming, *self.cached_by]))
+
+    @property
+    def named(self) -> list[MemoryAccess]:
+        """The versions in the brackets of its printed form."""
+        return self.operands
 
     def add_operand(self, version: MemoryAccess) -> None:
         version.uses[self, len(self.operands)] = None
@@ -39,6 +50,11 @@ class MemoryAccess:
         del self.operands[index].uses[self, index]
         self.operands[index] = version
         version.uses[self, index] = None
+
+    def drop_operands(self) -> None:
+        for index, version in enumerate(self.operands):
+            del version.uses[self, index]
+        self.operands = []
 
     def place(self, places: Mapping[Block | Instruction, str]) -> str:
         raise NotImplementedError
@@ -62,6 +78,18 @@ class MemoryUseOrDef(MemoryAccess):
     def __init__(self, instruction: Instruction, number: int = 0) -> None:
         super().__init__(instruction.block, number)
         self.instruction = instruction
+        self.optimized: MemoryAccess | None = None
+
+    def set_optimized(self, clobber: MemoryAccess) -> None:
+        """Promise that nothing between `clobber` and this access writes what it touches. Nobody checks."""
+        self.reset_optimized()
+        self.optimized = clobber
+        clobber.cached_by[self] = None
+
+    def reset_optimized(self) -> None:
+        if self.optimized is not None:
+            del self.optimized.cached_by[self]
+            self.optimized = None
 
     @property
     def defining(self) -> MemoryAccess:
@@ -77,7 +105,7 @@ class MemoryUseOrDef(MemoryAccess):
 
     @property
     def operand_name(self) -> str:
-        return self.defining.name if self.operands else "?"
+        return self.named[0].name if self.operands else "?"
 
     def place(self, places: Mapping[Block | Instruction, str]) -> str:
         return places[self.instruction]
@@ -85,6 +113,10 @@ class MemoryUseOrDef(MemoryAccess):
 
 class MemoryUse(MemoryUseOrDef):
     """An instruction that may read memory, and never changes it."""
+
+    @property
+    def named(self) -> list[MemoryAccess]:
+        return self.operands if self.optimized is None else [self.optimized]
 
     def __repr__(self) -> str:
         return f"MemoryUse({self.operand_name})"
@@ -94,7 +126,9 @@ class MemoryDef(MemoryUseOrDef):
     """An instruction that may change memory, or that must keep its place among those that do."""
 
     def __repr__(self) -> str:
-        return f"{self.number} = MemoryDef({self.operand_name})"
+        return f"{self.number} = MemoryDef({self.operand_name})" + (
+            f"->{self.optimized.name}" if self.optimized else ""
+        )
 
 
 class MemoryPhi(MemoryAccess):

@@ -66,9 +66,11 @@ def rename(memory: MemorySSA, trace: Trace | None = None) -> None:
         if trace:
             show(_why_start(memory, block, current), block)
         for access in memory.uses_and_defs(block):
-            access.defining = memory.live_on_entry if _never_clobbered(access) else current
+            access.defining = current
             if isinstance(access, MemoryDef):
                 current = access
+            elif never_clobbered(access):
+                access.set_optimized(memory.live_on_entry)
             if trace:
                 show(_why_operand(access), access)
         leaving[block] = current
@@ -80,7 +82,7 @@ def rename(memory: MemorySSA, trace: Trace | None = None) -> None:
                     show(why, [phi, (block, successor)])
 
 
-def _never_clobbered(access: MemoryUseOrDef) -> str | None:
+def never_clobbered(access: MemoryUseOrDef) -> str | None:
     if isinstance(access, MemoryUse) and isinstance(access.instruction, Load):
         return unchanging_because(access.instruction)
     return None
@@ -114,6 +116,6 @@ def _why_operand(access: MemoryUseOrDef) -> str:
     opcode = access.instruction.opcode
     if isinstance(access, MemoryDef):
         return f"This {opcode} takes version {access.defining.name} and makes {access.name}, now the current one."
-    if exception := _never_clobbered(access):
+    if exception := never_clobbered(access):
         return f"No write can matter to this load, since {exception}: it goes straight to liveOnEntry."
     return f"This {opcode} reads the current version, {access.defining.name}."

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from mssa_kit.analysis.dominators import DominatorTree
+from mssa_kit.analysis.dominators import DominatorTree, dominator_tree
 from mssa_kit.display import Drawable, table
 from mssa_kit.errors import KitError
-from mssa_kit.ir import Block, Instruction, Local
+from mssa_kit.ir import Block, Function, Instruction, Local
 from mssa_kit.ir.printer import format_function, predecessor_remarks
 from mssa_kit.memssa.accesses import (
     LiveOnEntry,
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 class MemorySSA(Drawable):
-    """It lies beside the IR and does not follow later edits. Iterating gives the accesses in text order."""
+    """It lies beside the IR and follows only the edits of an `Updater`. Iterating gives the accesses in text order."""
 
     def __init__(self, tree: DominatorTree) -> None:
         self.function = tree.function
@@ -45,6 +45,59 @@ class MemorySSA(Drawable):
 
     def uses_and_defs(self, block: Block) -> list[MemoryUseOrDef]:
         return [self.access_of[instruction] for instruction in block if instruction in self.access_of]
+
+    def entering(self, block: Block) -> MemoryAccess:
+        """The version with which a reachable block starts."""
+        if block in self.phis:
+            return self.phis[block]
+        return self.live_on_entry if block is self.tree.root else self.leaving(self.tree.idom[block])
+
+    def leaving(self, block: Block) -> MemoryAccess:
+        """The version with which a reachable block ends."""
+        while True:
+            if found := self.version_below(block.last):
+                return found
+            if block in self.phis or block is self.tree.root:
+                return self.phis.get(block, self.live_on_entry)
+            block = self.tree.idom[block]
+
+    def version_below(self, instruction: Instruction | None) -> MemoryAccess | None:
+        """The version just after `instruction`, if an access at or above it in its block tells."""
+        while instruction is not None and instruction not in self.access_of:
+            instruction = instruction.previous
+        if instruction is None:
+            return None
+        access = self.access_of[instruction]
+        return access if isinstance(access, MemoryDef) else access.defining
+
+    def above(self, version: MemoryAccess) -> MemoryAccess:
+        """The nearest version that dominates a def or a phi."""
+        if isinstance(version, MemoryUseOrDef):
+            return version.defining
+        return self.leaving(self.tree.idom[version.block])
+
+    def copied_to(self, twin: Function) -> MemorySSA:
+        """The same accesses, numbers and caches, on a function whose text is the same."""
+        copy = MemorySSA(dominator_tree(twin))
+        copy._last_number = self._last_number
+        blocks = dict(zip(self.function.blocks, twin.blocks, strict=True))
+        twins: dict[MemoryAccess, MemoryAccess] = {self.live_on_entry: copy.live_on_entry}
+        for block, phi in self.phis.items():
+            twins[phi] = copy.phis[blocks[block]] = MemoryPhi(blocks[block], phi.number)
+            copy.phis[blocks[block]].blocks = [blocks[source] for source in phi.blocks]
+        for old, new in zip(self.function.instructions(), twin.instructions(), strict=True):
+            if access := self.access_of.get(old):
+                twins[access] = copy.access_of[new] = type(access)(new, access.number)
+        for original, duplicate in twins.items():
+            for operand in original.operands:
+                duplicate.add_operand(twins[operand])
+            if (
+                isinstance(original, MemoryUseOrDef)
+                and isinstance(duplicate, MemoryUseOrDef)
+                and original.optimized
+            ):
+                duplicate.set_optimized(twins[original.optimized])
+        return copy
 
     def __iter__(self) -> Iterator[MemoryAccess]:
         for block in self.function.blocks:
@@ -79,7 +132,7 @@ class MemorySSA(Drawable):
                 "phi" if isinstance(access, MemoryPhi) else "def" if isinstance(access, MemoryDef) else "use"
             )
             found[access.place(place)] = Label(
-                kind, repr(access), tuple(o.place(place) for o in access.operands)
+                kind, repr(access), tuple(o.place(place) for o in access.named)
             )
         return found
 
@@ -93,7 +146,7 @@ class MemorySSA(Drawable):
             graph.add_node(
                 name, kind=type(access).__name__, block=access.block.name, instruction=_line(access)
             )
-            graph.add_edges_from((name, operand.name) for operand in access.operands)
+            graph.add_edges_from((name, operand.name) for operand in access.named)
         return graph
 
     def to_pandas(self) -> pd.DataFrame:

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections import Counter
 
 from mssa_kit.analysis.graph import control_flow
-from mssa_kit.analysis.pointers import unchanging_because
 from mssa_kit.errors import IRError
-from mssa_kit.ir import Block, Load
+from mssa_kit.ir import Block
 from mssa_kit.memssa.accesses import MemoryAccess, MemoryDef, MemoryUse, MemoryUseOrDef
 from mssa_kit.memssa.classify import classify
 from mssa_kit.memssa.form import MemorySSA
@@ -17,6 +16,7 @@ def verify_memory_ssa(memory: MemorySSA) -> None:
     _check_coverage(memory)
     _check_use_lists(memory)
     _check_versions(memory)
+    _check_caches(memory)
 
 
 def _fault(memory: MemorySSA, access: MemoryAccess, problem: str) -> IRError:
@@ -60,7 +60,7 @@ def _check_versions(memory: MemorySSA) -> None:
     for block in graph.reverse_postorder:
         current = entering[block]
         for access in memory.uses_and_defs(block):
-            if access.defining is not current and not _may_skip_writes(memory, access):
+            if access.defining is not current:
                 raise _fault(memory, access, f"is wrong: the version that reaches it is {current.name}")
             if isinstance(access, MemoryDef):
                 current = access
@@ -79,7 +79,19 @@ def _check_versions(memory: MemorySSA) -> None:
                 raise _fault(memory, phi, f"is wrong: {source.ref} ends with version {leaving[source].name}")
 
 
-def _may_skip_writes(memory: MemorySSA, access: MemoryUseOrDef) -> bool:
-    load = access.instruction
-    is_plain_load = isinstance(access, MemoryUse) and access.defining is memory.live_on_entry
-    return is_plain_load and isinstance(load, Load) and unchanging_because(load) is not None
+def _check_caches(memory: MemorySSA) -> None:
+    """A cached clobber must dominate its access. As in LLVM, whether it skips a write that matters is not checked."""
+    order = {access: index for index, access in enumerate([memory.live_on_entry, *memory])}
+    for access in memory.access_of.values():
+        cached = access.optimized
+        if cached is None:
+            continue
+        if cached not in order or isinstance(cached, MemoryUse) or access not in cached.cached_by:
+            raise _fault(memory, access, "has a cached clobber that is not a version of this memory")
+        is_above = (
+            order[cached] < order[access]
+            if cached.block is access.block
+            else memory.tree.dominates(cached.block, access.block)
+        )
+        if not is_above:
+            raise _fault(memory, access, f"has the cached clobber {cached.name}, which does not dominate it")

@@ -7,6 +7,8 @@ store i32 2, ptr %x    ; in %else      becomes      %x.0 = phi i32 [ 1, %then ],
 
 from __future__ import annotations
 
+from typing import Any
+
 from mssa_kit.analysis.dominators import DominatorTree, dominator_tree
 from mssa_kit.analysis.graph import listed
 from mssa_kit.analysis.idf import idf_by_dj_graph
@@ -116,5 +118,5 @@ def _remove_slots(
         trace("Nothing loads or stores these slots any more, so their allocas go.", changed=True)
 
 
-def _shown(stacks: dict[Value, list[Value]]) -> dict[str, list[str]]:
+def _shown(stacks: dict[Value, list[Value]]) -> dict[str, Any]:
     return {f"stack of {slot.ref}": [value.ref for value in stack] for slot, stack in stacks.items()}
