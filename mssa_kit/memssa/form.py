@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from mssa_kit.analysis.dominators import DominatorTree, dominator_tree
@@ -23,6 +23,8 @@ from mssa_kit.steps import Label
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
+
+Key = MemoryUseOrDef | Instruction | str | int  # the ways to name an access
 
 
 class MemorySSA(Drawable):
@@ -76,27 +78,32 @@ class MemorySSA(Drawable):
             return version.defining
         return self.leaving(self.tree.idom[version.block])
 
-    def copied_to(self, twin: Function) -> MemorySSA:
-        """The same accesses, numbers and caches, on a function whose text is the same."""
+    def is_at_or_above(self, upper: MemoryAccess, lower: MemoryAccess, start: MemoryAccess) -> bool:
+        """Of two versions that both dominate `start`: is `upper` no nearer to it than `lower`?"""
+        while upper is not self.live_on_entry and start is not lower:
+            if start is upper:
+                return False
+            start = self.above(start)
+        return True
+
+    def copied_to(self, twin: Function, parts: Mapping[Instruction, Instruction] | None = None) -> MemorySSA:
+        """The same accesses, numbers and caches on a twin function. Without `parts`, its text must be the same."""
         copy = MemorySSA(dominator_tree(twin))
         copy._last_number = self._last_number
         blocks = dict(zip(self.function.blocks, twin.blocks, strict=True))
+        parts = parts or dict(zip(self.function.instructions(), twin.instructions(), strict=True))
         twins: dict[MemoryAccess, MemoryAccess] = {self.live_on_entry: copy.live_on_entry}
         for block, phi in self.phis.items():
             twins[phi] = copy.phis[blocks[block]] = MemoryPhi(blocks[block], phi.number)
             copy.phis[blocks[block]].blocks = [blocks[source] for source in phi.blocks]
-        for old, new in zip(self.function.instructions(), twin.instructions(), strict=True):
-            if access := self.access_of.get(old):
-                twins[access] = copy.access_of[new] = type(access)(new, access.number)
+        for old, access in self.access_of.items():
+            twins[access] = copy.access_of[parts[old]] = type(access)(parts[old], access.number)
         for original, duplicate in twins.items():
             for operand in original.operands:
                 duplicate.add_operand(twins[operand])
-            if (
-                isinstance(original, MemoryUseOrDef)
-                and isinstance(duplicate, MemoryUseOrDef)
-                and original.optimized
-            ):
-                duplicate.set_optimized(twins[original.optimized])
+        for old, access in self.access_of.items():
+            if access.optimized:
+                copy.access_of[parts[old]].set_optimized(twins[access.optimized])
         return copy
 
     def __iter__(self) -> Iterator[MemoryAccess]:
@@ -118,6 +125,14 @@ class MemorySSA(Drawable):
         if instruction not in self.access_of:
             raise KitError(f"`{instruction!r}` has no access in this MemorySSA")
         return self.access_of[instruction]
+
+    def use_or_def(self, key: Key) -> MemoryUseOrDef:
+        access = key if isinstance(key, MemoryAccess) else self[key]
+        if not isinstance(access, MemoryUseOrDef):
+            raise KitError(f"`{access!r}` belongs to no instruction; name a MemoryUse or a MemoryDef")
+        if self.access_of.get(access.instruction) is not access:
+            raise KitError(f"`{access!r}` has been removed, or belongs to another MemorySSA")
+        return access
 
     def verify(self) -> None:
         """Raise an `IRError` unless this is a correct MemorySSA of the function as it is now."""
@@ -170,9 +185,16 @@ class MemorySSA(Drawable):
         return {access: uses.get(access, access.name) for access in self}
 
     def __str__(self) -> str:
+        return self.annotated(repr)
+
+    def annotated(self, comment: Callable[[MemoryUseOrDef], str]) -> str:
         """The function with its accesses as comments, as LLVM prints it."""
         remarks = predecessor_remarks(self.function)
-        lines: dict[Local, list[str]] = {i: [f"; {access!r}"] for i, access in self.access_of.items()}
+        lines: dict[Local, list[str]] = {
+            i: [f"; {comment(self.access_of[i])}"]
+            for i in self.function.instructions()
+            if i in self.access_of
+        }
         lines.update((block, [f"; {phi!r}"]) for block, phi in self.phis.items())
         return format_function(self.function, lines, remarks)
 

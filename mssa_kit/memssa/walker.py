@@ -7,40 +7,34 @@ It is a MemoryDef, liveOnEntry, or a MemoryPhi whose paths could not all be clea
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
-from mssa_kit.analysis.addresses import scaled
-from mssa_kit.analysis.alias import SAME_ITERATION, Alias, Location
+from mssa_kit.analysis.alias import Alias
 from mssa_kit.analysis.effects import ModRef
 from mssa_kit.analysis.modref import Effect, ModRefAnalysis
 from mssa_kit.errors import KitError
-from mssa_kit.ir import Block, Instruction, Load, LoadOrStore, Phi
-from mssa_kit.memssa.accesses import MemoryAccess, MemoryDef, MemoryPhi, MemoryUse, MemoryUseOrDef
+from mssa_kit.ir import Instruction, Load, LoadOrStore
+from mssa_kit.memssa.accesses import MemoryAccess, MemoryDef, MemoryPhi, MemoryUse
 from mssa_kit.memssa.construction import never_clobbered
-from mssa_kit.memssa.form import MemorySSA
+from mssa_kit.memssa.form import Key, MemorySSA
+from mssa_kit.memssa.queries import Query, blurred, translated
 from mssa_kit.steps import Trace
 
 BUDGET = 100  # defs looked at in one walk, as in LLVM
 _PATH_STEPS_PER_DEF = 10  # phis cost no alias query, but there must be an end to them too
-Key = MemoryUseOrDef | Instruction | str | int
-
-
-class Query(NamedTuple):
-    """What the walk is looking for: writes to `location`; or, without one, all that conflicts with `instruction`."""
-
-    instruction: Instruction
-    location: Location | None
-    horizon: float = SAME_ITERATION
-
-    def __str__(self) -> str:
-        text = str(self.location) if self.location else f"all that `{self.instruction!r}` touches"
-        return text if self.horizon == SAME_ITERATION else f"{text}, of a later iteration"
+State = tuple[MemoryAccess, Query]
 
 
 class Walker:
-    """`off` names alias rules to do without. After `budget` defs a walk stops where it is, which is always safe."""
+    """`off` names alias rules to do without. After `budget` defs a walk stops where it is, which is always safe.
 
-    def __init__(self, memory: MemorySSA, off: Iterable[str] = (), budget: int = BUDGET) -> None:
+    At every phi, LLVM blurs an address that a loop could change. A `bold` walker allows only for real loops.
+    """
+
+    def __init__(
+        self, memory: MemorySSA, off: Iterable[str] = (), budget: int = BUDGET, bold: bool = False
+    ) -> None:
+        self.bold = bold
         self.memory = memory
         self.aliases = ModRefAnalysis(memory.tree.graph, off)
         self.budget = budget
@@ -52,7 +46,7 @@ class Walker:
 
     def clobber(self, access: Key, trace: Trace | None = None) -> MemoryAccess:
         """The caching walker: it trusts an answer that is stored, and stores the one that it finds."""
-        access = self._access(access)
+        access = self.memory.use_or_def(access)
         if access.optimized is None:
             access.set_optimized(self.fresh_clobber(access, trace))
         elif trace:
@@ -66,7 +60,7 @@ class Walker:
 
     def fresh_clobber(self, access: Key, trace: Trace | None = None) -> MemoryAccess:
         """A walk that neither reads the cache nor fills it."""
-        access = self._access(access)
+        access = self.memory.use_or_def(access)
         if "constant" not in self.aliases.off and (reason := never_clobbered(access)):
             if trace:
                 trace(
@@ -79,7 +73,7 @@ class Walker:
 
     def clobber_skipping_self(self, access: Key, trace: Trace | None = None) -> MemoryAccess:
         """Afresh too; and a store in a loop does not count as its own clobber, from the iteration before."""
-        self._skipped = self._access(access)
+        self._skipped = self.memory.use_or_def(access)
         try:
             return self.fresh_clobber(access, trace)
         finally:
@@ -90,47 +84,46 @@ class Walker:
     ) -> MemoryAccess:
         """The nearest write, at or above the version `start`, to the bytes that the load or store `like` touches."""
         version = self.memory[start] if isinstance(start, int | str) else start
-        instruction = self._access(like).instruction
+        instruction = self.memory.use_or_def(like).instruction
         if not isinstance(instruction, LoadOrStore):
             raise KitError(f"`{instruction!r}` is no load or store, so it has no single location")
         version = version.defining if isinstance(version, MemoryUse) else version
         return self._start(version, self._query(instruction), trace)
 
     def walk(self, version: MemoryAccess, query: Query) -> MemoryAccess:
-        queries = [query]  # below a phi, one address may have become several
+        queries = [query]  # above a phi, one address may have become several
+        seen: set[State] = set()
         while version is not self.memory.live_on_entry:
             if isinstance(version, MemoryDef):
                 if any(self.stops_at(version, each) for each in queries):
                     return version
-            elif not (queries := self.search_paths(version, queries)):
+                seen.update((version, each) for each in queries)
+            elif not (queries := self.search_paths(version, queries, seen)):
                 return version
             version = self.memory.above(version)
         return version
 
-    def search_paths(self, phi: MemoryAccess, queries: list[Query]) -> list[Query]:
-        """Follow every path from `phi` back to the version above it. Returns what arrives; nothing if one is blocked."""
-        goal = self.memory.above(phi)
+    def search_paths(self, phi: MemoryAccess, queries: list[Query], seen: set[State]) -> list[Query]:
+        """Follow every path from `phi` to the version above it. Returns what arrives, or nothing if one is blocked."""
+        goal, arrived = self.memory.above(phi), []
         pending = [(phi, query) for query in queries]
-        seen = dict.fromkeys(pending)
+        seen.update(pending)
         while pending:
             version, query = pending.pop()
             if version is goal:
+                arrived.append(query)
                 continue
-            if isinstance(version, MemoryPhi):
-                if self._is_too_wide(version, len(seen)):
-                    return []
+            if isinstance(version, MemoryPhi) and not self._is_too_wide(version, len(seen)):
                 earlier = self._over_edges(version, query)
             elif isinstance(version, MemoryDef) and not self.stops_at(version, query, phi):
                 earlier = [(version.defining, query)]
             else:
                 return []
             pending += [state for state in reversed(dict.fromkeys(earlier)) if state not in seen]
-            seen.update(dict.fromkeys(earlier))
+            seen.update(earlier)
         if self._trace:
-            self._show(
-                f"Every path from phi {phi.name} is clear, up to {goal.name}, where they all meet.", goal
-            )
-        return [query for version, query in seen if version is goal]
+            self._show(f"Every path from phi {phi.name} is clear, up to {goal.name}, where they meet.", goal)
+        return arrived
 
     def stops_at(self, write: MemoryDef, query: Query, behind: MemoryAccess | None = None) -> bool:
         if self.asked >= self._limit:
@@ -159,13 +152,13 @@ class Walker:
             return self.aliases.conflict(writer, reader, query.horizon)
         return self.aliases.mod_ref(writer, query.location, query.horizon)
 
-    def _over_edges(self, phi: MemoryPhi, query: Query) -> list[tuple[MemoryAccess, Query]]:
+    def _over_edges(self, phi: MemoryPhi, query: Query) -> list[State]:
         rank = self.aliases.rank
-        earlier = [
-            (version, source, self.translated(query, source, phi.block))
-            for version, source in phi.incoming
-            if source in rank
-        ]
+        earlier = []
+        for version, source in phi.incoming:
+            if source in rank:
+                new = translated(query, source, phi.block, self.aliases)
+                earlier.append((version, source, new if self.bold else blurred(new, self.aliases)))
         if self._trace:
             changes = [f"From {source.ref} it is {new}." for _, source, new in earlier if new != query]
             why = f"Phi {phi.name} is no write. Search each path into {phi.block.ref} for {query}."
@@ -174,48 +167,11 @@ class Walker:
             )
         return [(version, new) for version, _, new in earlier]
 
-    def translated(self, query: Query, source: Block, block: Block) -> Query:
-        """The query as it reads at the end of `source`, just before the edge to `block`."""
-        aliases, location, rank = self.aliases, query.location, self.aliases.rank[block]
-        if location and rank < query.horizon and "phis" not in aliases.off:
-            location = self._with_phis_replaced(location, source, block)
-        is_back_edge = aliases.rank[source] >= rank
-        varies = location is None or not all(
-            aliases.is_steady(value, rank) for value in location.address.values
-        )
-        if is_back_edge and varies:
-            # Translating %i to %i + 1, then %i + 2, would never end. The horizon stands for all of them.
-            return query._replace(horizon=min(query.horizon, rank))
-        return query._replace(location=location)
-
-    def _with_phis_replaced(self, location: Location, source: Block, block: Block) -> Location:
-        old = location.address
-        if not any(isinstance(value, Phi) and value.block is block for value in old.values):
-            return location
-        address = old._replace(terms=())
-        for index, scale in old.terms:
-            value = index.value
-            value = value.value_from(source) if isinstance(value, Phi) and value.block is block else value
-            step = scaled(
-                old.base, index._replace(value=value), scale, self.aliases.layout.index_bits(old.base.type)
-            )
-            address = step._replace(least=0).starting_from(address)  # the old bound covers the whole sum
-        location = location._replace(address=address)
-        if isinstance(old.base, Phi) and old.base.block is block:
-            return self.aliases.rebased(location, old.base.value_from(source))
-        return location
-
     def _is_too_wide(self, phi: MemoryPhi, seen: int) -> bool:
         too_wide = seen + len(phi.operands) > _PATH_STEPS_PER_DEF * max(self.budget, 1)
         if too_wide and self._trace:
             self._show("There are too many paths to search. Stopping early is always safe.", phi)
         return too_wide
-
-    def _access(self, key: Key) -> MemoryUseOrDef:
-        access = key if isinstance(key, MemoryAccess) else self.memory[key]
-        if not isinstance(access, MemoryUseOrDef):
-            raise KitError(f"`{access!r}` touches no memory itself, so it has no clobber")
-        return access
 
     def _query(self, instruction: Instruction) -> Query:
         is_plain = isinstance(instruction, LoadOrStore)
@@ -251,16 +207,6 @@ class Walker:
             steps=spent,
             **looking,
         )
-
-
-def optimise_uses(memory: MemorySSA, off: Iterable[str] = (), budget: int = BUDGET) -> MemorySSA:
-    """Point each MemoryUse at its clobber, and return `memory`."""
-    walker = Walker(memory, off, budget)
-    for block in memory.tree.preorder:
-        for access in memory.uses_and_defs(block):
-            if isinstance(access, MemoryUse):
-                walker.clobber(access)
-    return memory
 
 
 def _between_loads(earlier: Load, later: Load) -> Effect:

@@ -1,0 +1,68 @@
+"""What a walk is looking for, and how that changes when the walk goes backwards over an edge."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from mssa_kit.analysis.addresses import Address, scaled
+from mssa_kit.analysis.alias import SAME_ITERATION, AliasAnalysis, Location
+from mssa_kit.ir import Alloca, Block, Instruction, Phi, Value
+
+_AFTER_THE_ENTRY = 1  # as a horizon: any block but the entry may have run again
+
+
+class Query(NamedTuple):
+    """Writes to `location`; or, without one, all that conflicts with `instruction`."""
+
+    instruction: Instruction
+    location: Location | None
+    horizon: float = SAME_ITERATION
+
+    def __str__(self) -> str:
+        if self.location is None:
+            text = f"all that `{self.instruction!r}` touches"
+        else:
+            text = f"{'the bytes' if self.location.anywhere else 'the'} {self.location}"
+        return text if self.horizon == SAME_ITERATION else f"{text}, as of a later iteration"
+
+
+def translated(query: Query, source: Block, block: Block, aliases: AliasAnalysis) -> Query:
+    """The query as it reads at the end of `source`, just before the edge to `block`."""
+    location, rank = query.location, aliases.rank[block]
+    if location and rank < query.horizon and "phis" not in aliases.off:
+        location = _with_phis_replaced(location, source, block, aliases)
+    is_back_edge = aliases.rank[source] >= rank
+    varies = location is None or not all(aliases.is_steady(value, rank) for value in location.address.values)
+    if is_back_edge and varies and "iterations" not in aliases.off:
+        # Translating %i to %i + 1, then %i + 2, would never end. The horizon stands for all of them.
+        return query._replace(horizon=min(query.horizon, rank))
+    if is_back_edge and "iterations" in aliases.off:
+        return query
+    return query._replace(location=location)
+
+
+def blurred(query: Query, aliases: AliasAnalysis) -> Query:
+    """LLVM's caution: unless no loop could change the address, look for any write to the same object."""
+    location = query.location
+    if location is None or all(
+        isinstance(value, Alloca) or aliases.is_steady(value, _AFTER_THE_ENTRY)
+        for value in location.address.values
+    ):
+        return query
+    return query._replace(location=Location(Address(location.address.base), math.inf, True, location.tagged))
+
+
+def _with_phis_replaced(location: Location, source: Block, block: Block, aliases: AliasAnalysis) -> Location:
+    def arriving(value: Value) -> Value:
+        return value.value_from(source) if isinstance(value, Phi) and value.block is block else value
+
+    old = location.address
+    if all(arriving(value) is value for value in old.values):
+        return location
+    address, bits = old._replace(terms=()), aliases.layout.index_bits(old.base.type)
+    for index, scale in old.terms:
+        step = scaled(old.base, index._replace(value=arriving(index.value)), scale, bits)
+        address = step._replace(least=0).starting_from(address)  # the old bound covers the whole sum
+    location = location._replace(address=address)
+    return location if arriving(old.base) is old.base else aliases.rebased(location, arriving(old.base))
