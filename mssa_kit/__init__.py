@@ -31,6 +31,9 @@ if TYPE_CHECKING:
     from mssa_kit.execution.running import run as run
     from mssa_kit.execution.shrinker import shrink as shrink
     from mssa_kit.memssa import memory_ssa as memory_ssa
+    from mssa_kit.memssa.optimise import optimise_uses as optimise_uses
+    from mssa_kit.memssa.updater import Updater as Updater
+    from mssa_kit.memssa.walker import Walker as Walker
     from mssa_kit.passes import run_passes as run_passes
     from mssa_kit.reading import example as example
     from mssa_kit.reading import examples as examples
@@ -39,7 +42,10 @@ if TYPE_CHECKING:
     from mssa_kit.reading import parse as parse
     from mssa_kit.reading import parse_module as parse_module
     from mssa_kit.steps import Trace as Trace
+    from mssa_kit.transforms.dse import dse as dse
+    from mssa_kit.transforms.load_elim import load_elim as load_elim
     from mssa_kit.transforms.mem2reg import mem2reg as mem2reg
+    from mssa_kit.transforms.mldst_motion import mldst_motion as mldst_motion
     from mssa_kit.widgets.workbench import Workbench as Workbench
 
 # Each name is imported when it is first used, so that the command line never loads Jupyter.
@@ -61,10 +67,16 @@ _HOMES = {
     "execution.running": "run",
     "execution.shrinker": "shrink",
     "memssa": "memory_ssa",
+    "memssa.optimise": "optimise_uses",
+    "memssa.updater": "Updater",
+    "memssa.walker": "Walker",
     "passes": "run_passes",
     "reading": "example examples from_c load parse parse_module",
     "steps": "Trace",
+    "transforms.dse": "dse",
+    "transforms.load_elim": "load_elim",
     "transforms.mem2reg": "mem2reg",
+    "transforms.mldst_motion": "mldst_motion",
     "widgets.workbench": "Workbench",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import gc
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,8 +14,9 @@ from typing import NoReturn
 from mssa_kit.errors import IRError, KitError
 from mssa_kit.ir import Alloca, LoadOrStore, Module
 from mssa_kit.ir.parser import decode
-from mssa_kit.passes import PASSES, is_optnone, parse_pipeline, run_passes
+from mssa_kit.passes import PASSES, is_optnone, parse_pipeline, results
 from mssa_kit.reading import load, parse_module
+from mssa_kit.transforms.report import Report
 
 VIEW_NAMES = ("cfg", "dominators", "post-dominators", "loops", "frontiers", "memory", "memoryssa")
 
@@ -28,6 +30,13 @@ def _count(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as problem:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a regular expression: {problem}") from None
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -50,6 +59,13 @@ def _parser() -> argparse.ArgumentParser:
     opt.add_argument("-S", action="store_true", help="write text (we never write bitcode)")
     opt.add_argument("-o", dest="out", default="-", metavar="OUT")
     opt.add_argument("-disable-output", "--disable-output", action="store_true", help="do not write the IR")
+    for flag, what in (
+        ("pass-remarks", "what they did"),
+        ("pass-remarks-missed", "what they left alone, and why"),
+    ):
+        opt.add_argument(
+            f"-{flag}", f"--{flag}", type=_pattern, metavar="REGEX", help=f"these passes say {what}"
+        )
     opt.set_defaults(run=_opt)
 
     run = commands.add_parser("run", help="run @main, as LLVM's lli does")
@@ -106,7 +122,12 @@ def _opt(options: argparse.Namespace) -> int:
             "note: functions marked optnone stay as they are; give clang -Xclang -disable-O0-optnone",
             file=sys.stderr,
         )
-    sys.stderr.buffer.write(run_passes(module, options.passes, obey_optnone=True).encode())
+    for function, name, result in results(module, options.passes, obey_optnone=True):
+        if isinstance(result, Report):
+            wanted = ((options.pass_remarks, result.done), (options.pass_remarks_missed, result.left))
+            remarks = [each for pattern, some in wanted if pattern and pattern.search(name) for each in some]
+            result = "".join(f"remark: {function.ref}: {name}: {remark}\n" for remark in remarks)
+        sys.stderr.buffer.write((result or "").encode())
     if options.disable_output:
         return 0
     if options.out == "-":

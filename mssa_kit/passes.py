@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple
 
+from mssa_kit.analysis.alias import ALIAS_RULES
 from mssa_kit.analysis.dominators import dominator_tree
 from mssa_kit.analysis.frontiers import dominance_frontiers
 from mssa_kit.analysis.verifier import verify
@@ -14,7 +16,14 @@ from mssa_kit.errors import KitError
 from mssa_kit.ir import Function, Module
 from mssa_kit.ir.parser.cursor import suggestion
 from mssa_kit.memssa import MemorySSA, memory_ssa
+from mssa_kit.memssa.optimise import optimise_uses, with_clobbers
+from mssa_kit.rules import Rules, switched_off
+from mssa_kit.transforms.diamonds import MOTION_RULES
+from mssa_kit.transforms.dse import STORE_RULES, dse
+from mssa_kit.transforms.load_elim import LOAD_RULES, load_elim
 from mssa_kit.transforms.mem2reg import mem2reg
+from mssa_kit.transforms.mldst_motion import mldst_motion
+from mssa_kit.transforms.report import Report
 
 
 class Subject:
@@ -33,9 +42,13 @@ class Subject:
 
 @dataclass(frozen=True)
 class Pass:
+    """`run` takes a `Subject`; also `off=` if there are `rules`, and True for each of the `switches` that is given."""
+
     summary: str
-    run: Callable[[Subject], str | None]  # a printer returns its text
+    run: Callable[..., str | Report | None]  # a printer returns its text
     transforms: bool = False
+    rules: Rules = field(default_factory=dict)
+    switches: tuple[str, ...] = ()
 
 
 def _mem2reg(subject: Subject) -> None:
@@ -43,9 +56,19 @@ def _mem2reg(subject: Subject) -> None:
     subject.drop_memory()
 
 
-def _printer(title: str, result: Callable[[Subject], object]) -> Callable[[Subject], str]:
-    return lambda subject: (
-        f"{title} for function: {subject.function.name}\n{str(result(subject)).rstrip(chr(10))}\n"
+def _printer(title: str, result: Callable[..., object]) -> Callable[..., str]:
+    return lambda subject, **options: (
+        f"{title} for function: {subject.function.name}\n{str(result(subject, **options)).rstrip(chr(10))}\n"
+    )
+
+
+def _on_memory(summary: str, run: Callable[..., Report], rules: Rules, *switches: str) -> Pass:
+    return Pass(
+        summary,
+        lambda subject, **options: run(subject.memory, **options),
+        True,
+        {**rules, **ALIAS_RULES},
+        switches,
     )
 
 
@@ -59,34 +82,78 @@ PASSES = {
         "the dominance frontiers", _printer("DominanceFrontier", lambda s: dominance_frontiers(s.function))
     ),
     "print<memoryssa><no-ensure-optimized-uses>": Pass(
-        "MemorySSA as it is built", _printer("MemorySSA", lambda subject: subject.memory)
+        "MemorySSA as it stands", _printer("MemorySSA", lambda subject: subject.memory)
+    ),
+    "print<memoryssa>": Pass(
+        "MemorySSA with optimised uses",
+        _printer("MemorySSA", lambda subject, off: optimise_uses(subject.memory, off)),
+        rules=ALIAS_RULES,
+    ),
+    "print<memoryssa-walker>": Pass(
+        "the clobber of every access",
+        _printer("MemorySSA (walker)", lambda subject, off: with_clobbers(subject.memory, off)),
+        rules=ALIAS_RULES,
     ),
     "mem2reg": Pass("promote stack slots to SSA values", _mem2reg, transforms=True),
+    "load-elim": _on_memory("remove redundant loads", load_elim, LOAD_RULES),
+    "dse": _on_memory("remove dead and no-op stores", dse, STORE_RULES),
+    "mldst-motion": _on_memory(
+        "merge loads and stores out of diamonds", mldst_motion, MOTION_RULES, "classic"
+    ),
 }
 
 
-def parse_pipeline(pipeline: str) -> list[Pass]:
+class Chosen(NamedTuple):
+    """A pass with its options."""
+
+    name: str
+    transforms: bool
+    run: Callable[[Subject], str | Report | None]
+
+
+def parse_pipeline(pipeline: str) -> list[Chosen]:
     wrapped = re.fullmatch(r"\s*function\((.*)\)\s*", pipeline)
-    names = [name.strip() for name in (wrapped[1] if wrapped else pipeline).split(",") if name.strip()]
-    for name in names:
-        if name not in PASSES:
-            hint = suggestion(name, PASSES) or "."
-            raise KitError(f"there is no pass `{name}`{hint} The passes are: {', '.join(PASSES)}")
-    return [PASSES[name] for name in names]
+    return [
+        _choose(text.strip()) for text in (wrapped[1] if wrapped else pipeline).split(",") if text.strip()
+    ]
+
+
+def _choose(text: str) -> Chosen:
+    """`name`, or `name<option;option>`, where an option is a switch, or `no-` and a rule."""
+    with_options = None if text in PASSES else re.fullmatch(r"(.+)<([^<>]*)>", text)
+    name, words = (with_options[1], with_options[2].split(";")) if with_options else (text, [])
+    if name not in PASSES:
+        raise KitError(
+            f"there is no pass `{text}`{suggestion(text, PASSES) or '.'} The passes are: {', '.join(PASSES)}"
+        )
+    found, words = PASSES[name], [word.strip() for word in words if word.strip()]
+    options: dict[str, object] = {word: True for word in words if word in found.switches}
+    for word in words:
+        if word not in options and not (found.rules and word.startswith("no-")):
+            known = [*found.switches, *(f"no-{rule}" for rule in found.rules)]
+            raise KitError(f"`{name}` has no option `{word}`. Its options are: {', '.join(known) or 'none'}")
+    if found.rules:
+        options["off"] = switched_off([word[3:] for word in words if word not in options], found.rules)
+    return Chosen(name, found.transforms, partial(found.run, **options))
+
+
+def results(
+    target: Function | Module, pipeline: str, obey_optnone: bool = False
+) -> Iterator[tuple[Function, str, str | Report | None]]:
+    """Run the passes, and give each function, pass name and result in turn."""
+    passes = parse_pipeline(pipeline)
+    for function in target.functions if isinstance(target, Module) else [target]:
+        subject = Subject(function)
+        for each in passes:
+            if not (each.transforms and obey_optnone and is_optnone(function)):
+                yield function, each.name, each.run(subject)
+                if each.transforms:
+                    function.renumber()
 
 
 def run_passes(target: Function | Module, pipeline: str, *, obey_optnone: bool = False) -> str:
     """Run passes such as "mem2reg,print<domtree>" in place, and return what they print."""
-    passes, printed = parse_pipeline(pipeline), []
-    for function in target.functions if isinstance(target, Module) else [target]:
-        subject = Subject(function)
-        for each in passes:
-            if each.transforms and obey_optnone and is_optnone(function):
-                continue
-            printed.append(each.run(subject) or "")
-            if each.transforms:
-                function.renumber()
-    return "".join(printed)
+    return "".join(text for _, _, text in results(target, pipeline, obey_optnone) if isinstance(text, str))
 
 
 def is_optnone(function: Function) -> bool:

@@ -89,9 +89,13 @@ class Alias(NamedTuple):
 
 
 class AliasAnalysis:
-    """It remembers what it has worked out, so tell it of replaced values through `forget`."""
+    """It remembers what it has worked out, so tell it of replaced values through `forget`.
 
-    def __init__(self, graph: Graph, off: Iterable[str] = ()) -> None:
+    LLVM gives up on a phi that chooses between another phi and something else. A `bold` analysis goes on.
+    """
+
+    def __init__(self, graph: Graph, off: Iterable[str] = (), bold: bool = False) -> None:
+        self.bold = bold
         self.off = switched_off(off, ALIAS_RULES)
         self.rank = graph.rank
         self.function = graph.function
@@ -246,6 +250,8 @@ class AliasAnalysis:
                 if _is_choice(b) and not _is_choice(a)
                 else []
             )
+        if not self.bold and not in_step and _is_nested(first):
+            return []
         choices = []
         for value, source in first.incoming:
             if source not in self.rank:
@@ -339,6 +345,11 @@ def _is_arithmetic(user: Instruction) -> bool:
 
 def _is_choice(location: Location) -> bool:
     return isinstance(location.address.base, Phi | Select)
+
+
+def _is_nested(phi: Phi) -> bool:
+    sources = {value for value in phi.operands if underlying_object(value) is not phi}
+    return len(sources) > 1 and any(isinstance(value, Phi) for value in sources)
 
 
 def _if_it_moves(now: Location, before: Location) -> Location:

@@ -12,6 +12,7 @@ from mssa_kit.analysis.effects import READS_AND_WRITES, Effects, ModRef, call_ef
 from mssa_kit.analysis.graph import Graph
 from mssa_kit.analysis.intrinsics import BYTE_INTRINSICS, family
 from mssa_kit.analysis.pointers import argument_attributes, has_constant_type_tag, points_to_constant_memory
+from mssa_kit.analysis.tags import is_apart_from_errno
 from mssa_kit.ir import Alloca, Call, ConstantInt, Instruction, LoadOrStore, Local
 from mssa_kit.ir.types import PointerType
 
@@ -46,8 +47,8 @@ def _because(kind: ModRef, rule: str, template: str, *parts: object) -> Effect:
 
 
 class ModRefAnalysis(AliasAnalysis):
-    def __init__(self, graph: Graph, off: Iterable[str] = ()) -> None:
-        super().__init__(graph, off)
+    def __init__(self, graph: Graph, off: Iterable[str] = (), bold: bool = False) -> None:
+        super().__init__(graph, off, bold)
         self._footprints: dict[Instruction, Footprint] = {}
 
     def mod_ref(
@@ -87,6 +88,8 @@ class ModRefAnalysis(AliasAnalysis):
         object_, rule = self.object_of(location)
         is_local = bool(rule) and isinstance(object_, Local)
         may_be_errno = not is_local and not ERRNO_BYTES < location.size < math.inf
+        if may_be_errno and rest.errno and location.tagged and "tbaa" not in self.off:
+            may_be_errno = not is_apart_from_errno(location.tagged)
         kind = rest.other | rest.errno if may_be_errno else rest.other
         if not kind:
             return _because(NONE, "attributes", "by its attributes it cannot touch {}", location.address.base)

@@ -13,10 +13,22 @@ def disjoint_types(a: Instruction, b: Instruction) -> tuple[str, str] | None:
     A tag says "the member of type T at this offset in a struct S". Two accesses can meet only if one's
     struct lies inside the other's at the right place, or if one is of a type that includes both, as `char` does.
     """
-    if "!tbaa" not in a.metadata or "!tbaa" not in b.metadata or a.metadata["!tbaa"] == b.metadata["!tbaa"]:
+    if "!tbaa" not in a.metadata or "!tbaa" not in b.metadata:
         return None
-    module = a.function.module
-    first, second = _tag(a.metadata["!tbaa"], module), _tag(b.metadata["!tbaa"], module)
+    return _disjoint_tags(a.metadata["!tbaa"], b.metadata["!tbaa"], a.function.module)
+
+
+def is_apart_from_errno(access: Instruction) -> bool:
+    """A module may say which tags an access to `errno` has."""
+    module = access.function.module
+    tags = module.node("!llvm.errno.tbaa") if "!tbaa" in access.metadata else ()
+    return bool(tags) and all(_disjoint_tags(access.metadata["!tbaa"], tag, module) for tag in tags)
+
+
+def _disjoint_tags(a: str, b: str, module: Module) -> tuple[str, str] | None:
+    if a == b:
+        return None
+    first, second = _tag(a, module), _tag(b, module)
     if first is None or second is None:
         return None
     above_second = _path(second[1], 0, module)

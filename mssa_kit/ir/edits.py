@@ -18,19 +18,32 @@ def insert(instruction: AnInstruction, before: Instruction) -> AnInstruction:
 
 
 def move(instruction: Instruction, before: Instruction) -> None:
+    check_movable(instruction, before)
+    if instruction is not before:
+        instruction.block.unlink(instruction)
+        before.block.insert(instruction, before)
+
+
+def check_movable(instruction: Instruction, before: Instruction) -> None:
     if instruction.is_terminator:
         raise KitError(f"`{instruction.opcode}` ends its block, so it cannot move; retarget it instead")
     if instruction.opcode == "phi" and before.block is not instruction.block:
         raise KitError(
             f"a phi belongs to the edges into {instruction.block.ref}, so it cannot leave that block"
         )
-    if instruction is not before:
-        instruction.block.unlink(instruction)
-        before.block.insert(instruction, before)
 
 
 def erase(instruction: Instruction) -> None:
     """Remove an instruction that nothing else uses."""
+    check_erasable(instruction)
+    if instruction.debug_uses:
+        instruction.hand_over_debug_uses(poison(instruction.type))
+    instruction.function.release_name(instruction.name)
+    instruction.set_operands(())
+    instruction.block.unlink(instruction)
+
+
+def check_erasable(instruction: Instruction) -> None:
     if instruction.is_terminator:
         raise KitError(
             f"{instruction.block.ref} needs its `{instruction.opcode}`; edit or retarget it instead"
@@ -38,11 +51,6 @@ def erase(instruction: Instruction) -> None:
     user = next((user for user, _ in instruction.uses if user is not instruction), None)
     if user is not None:
         raise KitError(f"{instruction.ref} cannot be removed while `{user!r}` uses it")
-    if instruction.debug_uses:
-        instruction.hand_over_debug_uses(poison(instruction.type))
-    instruction.function.release_name(instruction.name)
-    instruction.set_operands(())
-    instruction.block.unlink(instruction)
 
 
 def replace_operand(instruction: Instruction, old: Value, new: Value) -> None:

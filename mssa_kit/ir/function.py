@@ -158,6 +158,14 @@ class Function(Global, Drawable):
             raise KitError(f"{text!r} matches {len(found)} instructions: {listed}")
         return found[0]
 
+    def value(self, ref: str) -> Value:
+        """The argument or instruction "%x", or the global "@g"."""
+        candidates = self.module.globals.values() if ref.startswith("@") else self.locals()
+        found = next((each for each in candidates if each.ref == ref and not isinstance(each, Block)), None)
+        if found is None:
+            raise KitError(f"{self.ref} knows no value {ref}; write a name such as %x or @g")
+        return found
+
     def claim_name(self, wanted: str) -> str:
         """A name like `wanted` that nothing in the function has. Numbers are left to `renumber`."""
         if not wanted or wanted.isdigit():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from mssa_kit.ir import Block, Instruction, Load
-from mssa_kit.memssa.accesses import MemoryAccess, MemoryDef, MemoryUse, MemoryUseOrDef
+from mssa_kit.memssa.accesses import MemoryAccess, MemoryDef, MemoryUseOrDef
 from mssa_kit.memssa.construction import never_clobbered
 from mssa_kit.memssa.form import MemorySSA
 from mssa_kit.memssa.walker import BUDGET, Walker
@@ -17,6 +17,7 @@ def optimise_uses(memory: MemorySSA, off: Iterable[str] = (), budget: int = BUDG
     Like LLVM, leave a use alone if more than `budget` versions dominate it, counting from the last like it.
     """
     walker, tree = Walker(memory, off, budget), memory.tree
+    walker.remembers = True
     depth: dict[MemoryAccess, int] = {memory.live_on_entry: 0}
     last_asked: dict[object, tuple[Block, int]] = {}
     for block in tree.preorder:
@@ -44,13 +45,13 @@ def _question(instruction: Instruction) -> object:
     return tuple(instruction.operands)
 
 
-def with_clobbers(memory: MemorySSA) -> str:
+def with_clobbers(memory: MemorySSA, off: Iterable[str] = ()) -> str:
     """The text of `print<memoryssa-walker>`."""
-    walker = Walker(optimise_uses(memory))
+    walker = Walker(optimise_uses(memory, off), off)
+    walker.remembers = True
 
     def comment(access: MemoryUseOrDef) -> str:
-        before = repr(access)  # LLVM prints an access before it asks about it
         clobber = walker.clobber(access) if access.block in memory.tree else memory.live_on_entry
-        return f"{before if isinstance(access, MemoryUse) else repr(access)} - clobbered by {clobber!r}"
+        return f"{access!r} - clobbered by {clobber!r}"
 
     return memory.annotated(comment)

@@ -13,7 +13,7 @@ from mssa_kit.analysis.alias import Alias
 from mssa_kit.analysis.effects import ModRef
 from mssa_kit.analysis.modref import Effect, ModRefAnalysis
 from mssa_kit.errors import KitError
-from mssa_kit.ir import Instruction, Load, LoadOrStore
+from mssa_kit.ir import Block, Instruction, Load, LoadOrStore
 from mssa_kit.memssa.accesses import MemoryAccess, MemoryDef, MemoryPhi, MemoryUse
 from mssa_kit.memssa.construction import never_clobbered
 from mssa_kit.memssa.form import Key, MemorySSA
@@ -21,7 +21,7 @@ from mssa_kit.memssa.queries import Query, blurred, translated
 from mssa_kit.steps import Trace
 
 BUDGET = 100  # defs looked at in one walk, as in LLVM
-_PATH_STEPS_PER_DEF = 10  # phis cost no alias query, but there must be an end to them too
+_EDGES_PER_DEF = 20  # phis cost no alias query, but there must be an end to them too
 State = tuple[MemoryAccess, Query]
 
 
@@ -36,12 +36,16 @@ class Walker:
     ) -> None:
         self.bold = bold
         self.memory = memory
-        self.aliases = ModRefAnalysis(memory.tree.graph, off)
+        self.aliases = ModRefAnalysis(memory.tree.graph, off, bold)
         self.budget = budget
+        self.remembers = (
+            False  # may what is known of addresses outlive a walk? Only if no edit goes unreported.
+        )
         self.asked = 0  # alias questions so far
         self._trace: Trace | None = None
         self._skipped: MemoryAccess | None = None
-        self._limit = 0
+        self._limit = self._edges = 0
+        self._cleared: set[State] = set()
         self._answers: dict[Instruction, str] = {}
 
     def clobber(self, access: Key, trace: Trace | None = None) -> MemoryAccess:
@@ -69,7 +73,7 @@ class Walker:
                     memory=self.memory,
                 )
             return self.memory.live_on_entry
-        return self._start(access.defining, self._query(access.instruction), trace)
+        return self._start(access.defining, access.instruction, trace)
 
     def clobber_skipping_self(self, access: Key, trace: Trace | None = None) -> MemoryAccess:
         """Afresh too; and a store in a loop does not count as its own clobber, from the iteration before."""
@@ -88,39 +92,34 @@ class Walker:
         if not isinstance(instruction, LoadOrStore):
             raise KitError(f"`{instruction!r}` is no load or store, so it has no single location")
         version = version.defining if isinstance(version, MemoryUse) else version
-        return self._start(version, self._query(instruction), trace)
+        return self._start(version, instruction, trace)
 
     def walk(self, version: MemoryAccess, query: Query) -> MemoryAccess:
-        queries = [query]  # above a phi, one address may have become several
+        queries = [query]  # one for each path that has come this far
         seen: set[State] = set()
         while version is not self.memory.live_on_entry:
             if isinstance(version, MemoryDef):
                 if any(self.stops_at(version, each) for each in queries):
                     return version
-                seen.update((version, each) for each in queries)
             elif not (queries := self.search_paths(version, queries, seen)):
                 return version
             version = self.memory.above(version)
         return version
 
     def search_paths(self, phi: MemoryAccess, queries: list[Query], seen: set[State]) -> list[Query]:
-        """Follow every path from `phi` to the version above it. Returns what arrives, or nothing if one is blocked."""
+        """Follow every path from `phi` to the version above it. Returns what arrives: nothing if one is blocked."""
         goal, arrived = self.memory.above(phi), []
-        pending = [(phi, query) for query in queries]
-        seen.update(pending)
+        pending = [(phi, query) for query in dict.fromkeys(queries)]
         while pending:
             version, query = pending.pop()
             if version is goal:
                 arrived.append(query)
-                continue
-            if isinstance(version, MemoryPhi) and not self._is_too_wide(version, len(seen)):
-                earlier = self._over_edges(version, query)
             elif isinstance(version, MemoryDef) and not self.stops_at(version, query, phi):
-                earlier = [(version.defining, query)]
+                pending.append((version.defining, query))
+            elif isinstance(version, MemoryPhi) and not self._is_too_wide(version):
+                pending += reversed(self._new_paths(version, query, seen))
             else:
                 return []
-            pending += [state for state in reversed(dict.fromkeys(earlier)) if state not in seen]
-            seen.update(earlier)
         if self._trace:
             self._show(f"Every path from phi {phi.name} is clear, up to {goal.name}, where they meet.", goal)
         return arrived
@@ -134,9 +133,14 @@ class Walker:
                     query,
                 )
             return True
+        if (write, query) in self._cleared:
+            self.asked += not self.bold  # LLVM pays again, and so runs out sooner
+            return False
         self.asked += 1
         effect = self._effect(write, query)
         stops = effect.kind is not ModRef.NONE and (query.location is None or effect.kind is not ModRef.REF)
+        if not stops:
+            self._cleared.add((write, query))
         if self._trace:
             self._answers[write.instruction] = _verdict(write, effect, stops)
             self._show(_why_def(write, effect, stops, behind), write, query)
@@ -152,34 +156,36 @@ class Walker:
             return self.aliases.conflict(writer, reader, query.horizon)
         return self.aliases.mod_ref(writer, query.location, query.horizon)
 
-    def _over_edges(self, phi: MemoryPhi, query: Query) -> list[State]:
-        rank = self.aliases.rank
-        earlier = []
+    def _new_paths(self, phi: MemoryPhi, query: Query, seen: set[State]) -> list[State]:
+        """The phi's operands, each with the query translated for its edge, less those that have been tried."""
+        paths: dict[State, Block] = {}
         for version, source in phi.incoming:
-            if source in rank:
+            if source in self.aliases.rank:
                 new = translated(query, source, phi.block, self.aliases)
-                earlier.append((version, source, new if self.bold else blurred(new, self.aliases)))
+                state = version, new if self.bold else blurred(new, self.aliases)
+                if state not in seen:
+                    paths.setdefault(state, source)
+        seen.update(paths)
         if self._trace:
-            changes = [f"From {source.ref} it is {new}." for _, source, new in earlier if new != query]
-            why = f"Phi {phi.name} is no write. Search each path into {phi.block.ref} for {query}."
             self._show(
-                " ".join([why, *changes[:3]]), phi, query, [(source, phi.block) for _, source, _ in earlier]
+                _why_phi(phi, query, paths), phi, query, [(source, phi.block) for source in paths.values()]
             )
-        return [(version, new) for version, _, new in earlier]
+        return list(paths)
 
-    def _is_too_wide(self, phi: MemoryPhi, seen: int) -> bool:
-        too_wide = seen + len(phi.operands) > _PATH_STEPS_PER_DEF * max(self.budget, 1)
+    def _is_too_wide(self, phi: MemoryPhi) -> bool:
+        self._edges += len(phi.operands)
+        too_wide = self._edges > _EDGES_PER_DEF * max(self.budget, 1)
         if too_wide and self._trace:
             self._show("There are too many paths to search. Stopping early is always safe.", phi)
         return too_wide
 
-    def _query(self, instruction: Instruction) -> Query:
+    def _start(self, version: MemoryAccess, instruction: Instruction, trace: Trace | None) -> MemoryAccess:
+        if not self.remembers:
+            self.aliases = ModRefAnalysis(self.memory.tree.graph, self.aliases.off, self.bold)
         is_plain = isinstance(instruction, LoadOrStore)
-        return Query(instruction, self.aliases.footprint(instruction).named[0][0] if is_plain else None)
-
-    def _start(self, version: MemoryAccess, query: Query, trace: Trace | None) -> MemoryAccess:
+        query = Query(instruction, self.aliases.footprint(instruction).named[0][0] if is_plain else None)
         self._trace, self._limit = trace, self.asked + self.budget
-        self._origin, self._answers = query.instruction, {}
+        self._origin, self._answers, self._cleared, self._edges = query.instruction, {}, set(), 0
         if trace:
             self._show(
                 f"Who last wrote {query}? Start at the version that reaches it, {version.name}.",
@@ -237,3 +243,13 @@ def _why_end(found: MemoryAccess) -> str:
     if isinstance(found, MemoryDef):
         return f"The clobber is def {found.name}."
     return "The clobber is liveOnEntry: nothing in this function writes those bytes first."
+
+
+def _why_phi(phi: MemoryPhi, query: Query, paths: dict[State, Block]) -> str:
+    if not paths:
+        return f"Back at phi {phi.name}, whose paths are already being searched. There is nothing new here."
+    asked = {new: source for (_, new), source in reversed(paths.items()) if new != query}
+    changes = [f"From {source.ref}, look for {new}." for new, source in reversed(asked.items())]
+    if len(asked) == 1 and all(new != query for _, new in paths):
+        changes = [f"Above here, look for {next(iter(asked))}."]
+    return " ".join([f"Phi {phi.name} is no write: search each path into {phi.block.ref}.", *changes[:3]])

@@ -1,0 +1,174 @@
+"""dse: remove stores that make no difference.
+
+A store is *dead* if, on every path, its bytes are overwritten or cease to exist before anyone can read them.
+It is a *no-op* if they hold that value already. The first is a search down MemorySSA, the second a walk up.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+from mssa_kit.analysis import objects
+from mssa_kit.analysis.alias import SAME_ITERATION, Location
+from mssa_kit.analysis.effects import ModRef, is_volatile_or_atomic, may_unwind
+from mssa_kit.analysis.intrinsics import BYTE_INTRINSICS, family
+from mssa_kit.ir import Call, Instruction, Load, Store
+from mssa_kit.memssa import MemoryAccess, MemoryDef, MemoryPhi, MemoryUseOrDef
+from mssa_kit.steps import Trace
+from mssa_kit.transforms.job import Job, Refusal, Subject
+from mssa_kit.transforms.report import Report
+
+STORE_RULES = {
+    "reads": "A store is needed if anything may read its bytes before they are overwritten.",
+    "covers": "Only a write to all of the same bytes overwrites a store.",
+    "caller": "After a return, the caller can read all memory but the function's own.",
+    "unwinding": "So it can after an exception.",
+    "unchanged": "Storing a loaded value back is a no-op only if nothing has written there since.",
+    "ordered": "A volatile or atomic store must really happen.",
+}
+BUDGET = 300  # accesses looked at for one store
+
+
+def dse(subject: Subject, off: Iterable[str] = (), trace: Trace | None = None) -> Report:
+    """Remove dead and no-op stores, in place."""
+    job = Job(subject, STORE_RULES, off, trace)
+    order = job.memory.tree.graph.reverse_postorder
+    stores = [instruction for block in order for instruction in block if isinstance(instruction, Store)]
+    with job.updater.batch():
+        ways_out = _ways_out(job)
+        for store in stores:
+            refusal = job.refuse_ordered(store)
+            why = refusal or why_no_op(store, job) or why_dead(store, ways_out, job)
+            if isinstance(why, Refusal):
+                job.left(store, why)
+                continue
+            job.did("removed", store, why)
+            access = job.memory.access_of[store]
+            for kind, way_out in ways_out.pop(access, {}).items():
+                ways_out.setdefault(access.defining, {}).setdefault(kind, way_out)
+            job.remove(store)
+    return job.finish()
+
+
+WaysOut = dict[MemoryAccess, dict[str, Instruction]]  # where the caller gets to see a version, by rule
+
+
+def why_dead(store: Store, ways_out: WaysOut, job: Job) -> str | Refusal:
+    """Follow the store's version through its users, until each path has overwritten the bytes."""
+    location, start = job.aliases.location(store), job.memory.access_of[store]
+    is_local, overwritten_by = _ends_with_the_function(location, job), None
+    pending: list[tuple[MemoryAccess, float]] = [(start, SAME_ITERATION)]
+    seen, limit = set(pending), job.report.work + BUDGET
+    while pending:
+        version, horizon = pending.pop()
+        for rule, way_out in ways_out.get(version, {}).items():
+            if not is_local and job.obeys(rule):
+                return Refusal(rule, _why_visible(way_out), way_out)
+        for user, index in version.uses:
+            job.report.work += 1
+            if job.report.work > limit:
+                return Refusal("", f"the search gave up after {BUDGET} accesses")
+            state = user, _horizon_at(user, index, horizon, job)
+            if isinstance(user, MemoryUseOrDef):
+                if refusal := _refuse_read(user.instruction, location, horizon, job):
+                    return refusal
+                if overwrites(user.instruction, location, horizon, job):
+                    overwritten_by = overwritten_by or user.instruction
+                    continue
+            if state not in seen:
+                seen.add(state)
+                pending.append(state)
+    return _why_unseen(store, overwritten_by, is_local)
+
+
+def overwrites(later: Instruction, location: Location, horizon: float, job: Job) -> bool:
+    aliases, address = job.aliases, location.address
+    intrinsic = family(later.callee_name) if isinstance(later, Call) else ""
+    if isinstance(later, Call) and intrinsic == "lifetime":
+        slot = later.arguments[-1]
+        return slot is aliases.object_of(location)[0] and aliases.is_steady(slot, horizon)
+    if not (isinstance(later, Store) or intrinsic in BYTE_INTRINSICS) or is_volatile_or_atomic(later):
+        return False
+    written = next((named for named, kind in aliases.footprint(later).named if kind is ModRef.MOD), None)
+    if written is None or written.anywhere or math.inf in (written.size, location.size):
+        return False
+    if not job.obeys("covers"):
+        return aliases.alias(written, location, horizon).kind != "no"
+    ahead = address.offset - written.address.offset
+    if not 0 <= ahead <= written.size - location.size:
+        return False
+    inside = Location(written.address._replace(offset=address.offset), location.size)
+    return aliases.alias(inside, location, horizon).kind == "must"
+
+
+def why_no_op(store: Store, job: Job) -> str | None:
+    memory, aliases, value = job.memory, job.aliases, store.value
+
+    def is_same_place(other: Load | Store) -> bool:
+        answer = aliases.alias(aliases.location(other), aliases.location(store))
+        return answer.kind == "must" and not is_volatile_or_atomic(other)
+
+    clobber = job.walker.clobber_skipping_self(store)
+    if isinstance(value, Load) and is_same_place(value):
+        loaded, start = memory.access_of[value].defining, memory.access_of[store].defining
+        if not job.obeys("unchanged") or memory.is_at_or_above(clobber, loaded, start):
+            return f"it puts back what {value.ref} read there, and nothing has written there since"
+    earlier = clobber.instruction if isinstance(clobber, MemoryDef) else None
+    if isinstance(earlier, Store) and earlier.value == value and is_same_place(earlier):
+        return f"an earlier store has put {value.ref} there, and nothing has written there since"
+    return None
+
+
+def _refuse_read(reader: Instruction, location: Location, horizon: float, job: Job) -> Refusal | None:
+    if not job.obeys("reads") or (isinstance(reader, Call) and family(reader.callee_name) == "lifetime"):
+        return None
+    effect = job.aliases.mod_ref(reader, location, horizon)
+    if ModRef.REF in effect.kind:
+        return Refusal("reads", f"`{reader!r}` may read it ({effect.why})", reader)
+    return None
+
+
+def _horizon_at(user: MemoryAccess, index: int, horizon: float, job: Job) -> float:
+    """Over a back edge, whatever is computed in the loop gets a new value."""
+    rank = job.aliases.rank
+    if isinstance(user, MemoryPhi) and rank[user.blocks[index]] >= rank[user.block]:
+        return min(horizon, rank[user.block])
+    return horizon
+
+
+def _ways_out(job: Job) -> WaysOut:
+    memory, found = job.memory, WaysOut()
+    leaving: dict[object, MemoryAccess] = {}
+    for block in memory.tree.preorder:
+        current = memory.phis.get(block) or leaving.get(memory.tree.idom.get(block), memory.live_on_entry)
+        for instruction in block:
+            if instruction.opcode == "ret" or may_unwind(instruction):
+                rule = "caller" if instruction.opcode == "ret" else "unwinding"
+                found.setdefault(current, {}).setdefault(rule, instruction)
+            if isinstance(access := memory.access_of.get(instruction), MemoryDef):
+                current = access
+        leaving[block] = current
+    return found
+
+
+def _ends_with_the_function(location: Location, job: Job) -> bool:
+    object_, _ = job.aliases.object_of(location)
+    if isinstance(object_, Call) and objects.is_noalias(object_):
+        return objects.first_escape(object_, by_returning=True) is None
+    return objects.is_on_the_stack(object_)
+
+
+def _why_visible(way_out: Instruction) -> str:
+    if way_out.opcode == "ret":
+        return f"the caller can read it after the `ret` in {way_out.block.ref}"
+    return f"the caller can read it if `{way_out!r}` throws"
+
+
+def _why_unseen(store: Store, overwritten_by: Instruction | None, is_local: bool) -> str:
+    if isinstance(overwritten_by, Call) and family(overwritten_by.callee_name) == "lifetime":
+        return "nothing reads it before its slot's lifetime ends"
+    if overwritten_by:
+        writer = "its own next run" if overwritten_by is store else f"`{overwritten_by!r}`"
+        return f"nothing can read it before it is overwritten, as by {writer}"
+    return "nothing reads it" + (" before its object ends with the function" if is_local else ", on any path")

@@ -1,0 +1,167 @@
+"""load-elim: replace a load by a value that is already at hand.
+
+    store i32 %x, ptr %p
+    store i32 0, ptr @g          if @g cannot be %p, then %v is %x
+    %v = load i32, ptr %p
+
+It finds the nearest access to the same address that dominates the load. The load's clobber says whether
+anything has written there since.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from itertools import islice
+
+from mssa_kit.ir import Block, Instruction, Load, LoadOrStore, Phi, Store, Value, insert
+from mssa_kit.ir.function import suffixed
+from mssa_kit.memssa import MemoryAccess, MemoryDef, MemoryPhi
+from mssa_kit.memssa.queries import Query
+from mssa_kit.steps import Trace
+from mssa_kit.transforms.job import Job, Refusal, Subject
+from mssa_kit.transforms.numbering import Numbering, is_pure, operation
+from mssa_kit.transforms.promises import keep_shared_metadata
+from mssa_kit.transforms.report import Report
+
+LOAD_RULES = {
+    "address": "Only an access to exactly the same bytes tells what a load will read.",
+    "clobber": "Nothing may have written those bytes since.",
+    "ordered": "A volatile or atomic load must really happen.",
+    "promises": "A load that stands in for another keeps only the metadata that both had.",
+}
+MAX_PHI_OPERANDS = 32
+
+
+def load_elim(subject: Subject, off: Iterable[str] = (), trace: Trace | None = None) -> Report:
+    """Remove redundant loads, in place."""
+    job = Job(subject, LOAD_RULES, off, trace)
+    addresses = _Addresses(job)
+    earlier: dict[Hashable, list[LoadOrStore]] = {}  # for each address, the accesses that dominate us
+    pushed: dict[Block, list[Hashable]] = {}
+    with job.updater.batch():
+        _remove_unused_loads(job)
+        for block, entering in job.memory.tree.walk():
+            if not entering:
+                for address in pushed.pop(block):
+                    earlier[address].pop()
+                continue
+            pushed[block] = []
+            for access in [instruction for instruction in block if isinstance(instruction, LoadOrStore)]:
+                address = addresses.of(access)
+                same = earlier.setdefault(address, [])
+                if not (isinstance(access, Load) and eliminate(access, same[-1] if same else None, job)):
+                    same.append(access)
+                    pushed[block].append(address)
+        _remove_unused_loads(job)
+    return job.finish()
+
+
+def eliminate(load: Load, source: LoadOrStore | None, job: Job) -> bool:
+    """`source` is the nearest access to the same address that dominates `load`."""
+    if refusal := job.refuse_ordered(load):
+        job.left(load, refusal)
+        return False
+    clobber = job.walker.fresh_clobber(load)
+    if not job.obeys("address") and (store := _store_of_same_type(clobber, load)):
+        source = store
+    if source and (is_still_there(source, load, clobber, job) or not job.obeys("clobber")):
+        value = source.value if isinstance(source, Store) else source
+        job.did(
+            "replaced", load, f"nothing has written there since `{source!r}`, so it is {value.ref}", source
+        )
+        if isinstance(source, Load) and job.obeys("promises"):
+            keep_shared_metadata(source, load, job.function.module)
+    elif isinstance(clobber, MemoryPhi) and (incoming := stored_on_each_edge(load, clobber, job)):
+        job.did(
+            "replaced",
+            load,
+            f"each path into {clobber.block.ref} has stored a known value there",
+            clobber,
+        )
+        value = _phi_of(incoming, clobber.block, load)
+    else:
+        job.left(load, _why_not(load, source, clobber, job))
+        return False
+    job.replace(load, value)
+    return True
+
+
+def is_still_there(source: LoadOrStore, load: Load, clobber: MemoryAccess, job: Job) -> bool:
+    """The last write that matters is `source` itself, or came before it."""
+    after_source = job.memory.version_below(source)
+    assert after_source is not None
+    return job.memory.is_at_or_above(clobber, after_source, start=job.memory.access_of[load].defining)
+
+
+def stored_on_each_edge(load: Load, phi: MemoryPhi, job: Job) -> list[tuple[Value, Block]] | None:
+    aliases, tree = job.aliases, job.memory.tree
+    here = Query(load, aliases.location(load))
+    assert here.location is not None
+    computed = [v for v in here.location.address.values if isinstance(v, Instruction)]
+    if len(phi.operands) > MAX_PHI_OPERANDS or any(tree.dominates(phi.block, v.block) for v in computed):
+        return None  # the address is not yet known on the way in
+    incoming = []
+    for version, source in phi.incoming:
+        if source not in tree:
+            return None
+        store = _store_of_same_type(job.walker.clobber_of_location(version, load), load)
+        if store is None or aliases.alias(aliases.location(store), here.location).kind != "must":
+            return None
+        incoming.append((store.value, source))
+    return incoming
+
+
+def _store_of_same_type(version: MemoryAccess, load: Load) -> Store | None:
+    writer = version.instruction if isinstance(version, MemoryDef) else None
+    return writer if isinstance(writer, Store) and writer.accessed_type is load.type else None
+
+
+def _phi_of(incoming: list[tuple[Value, Block]], block: Block, load: Load) -> Value:
+    values = dict.fromkeys(value for value, _ in incoming if value is not load)
+    if len(values) == 1:
+        return next(iter(values))
+    like = (
+        phi
+        for phi in islice(block, MAX_PHI_OPERANDS)
+        if isinstance(phi, Phi) and set(phi.incoming) == set(incoming)
+    )
+    return next((phi for phi in like if not phi.flags), None) or insert(
+        Phi(load.type, incoming, suffixed(load.name, ".known")), next(iter(block))
+    )
+
+
+class _Addresses:
+    """Equal keys mean the same bytes, read as the same type."""
+
+    def __init__(self, job: Job) -> None:
+        self._aliases = job.aliases
+        self._number = Numbering(lambda instruction: operation(instruction) if is_pure(instruction) else None)
+
+    def of(self, access: LoadOrStore) -> Hashable:
+        address = self._aliases.address(access.pointer)
+        terms = sorted((self._number(index.value), index.signed, scale) for index, scale in address.terms)
+        return self._number(address.base), address.offset, tuple(terms), access.accessed_type
+
+
+def _remove_unused_loads(job: Job) -> None:
+    for block in reversed(job.memory.tree.graph.reverse_postorder):
+        for load in reversed([instruction for instruction in block if isinstance(instruction, Load)]):
+            if not load.uses and not job.refuse_ordered(load):
+                job.did("removed", load, "nothing uses its value")
+                job.remove(load)
+
+
+def _why_not(load: Load, source: LoadOrStore | None, clobber: MemoryAccess, job: Job) -> Refusal:
+    if isinstance(clobber, MemoryDef):
+        effect = job.aliases.mod_ref(clobber.instruction, job.aliases.location(load))
+        why = f"`{clobber.instruction!r}` may write there ({effect.why})"
+        if not effect.kind:
+            why = f"the walk got no further than `{clobber.instruction!r}`"
+        if source:
+            return Refusal("clobber", f"since `{source!r}`, {why}", [source, clobber])
+        return Refusal("address", f"no access to just these bytes dominates it, and {why}", clobber)
+    if source:
+        return Refusal(
+            "clobber", f"since `{source!r}`, a path into {clobber.block.ref} may write there", clobber
+        )
+    return Refusal("", "no access to these bytes dominates it")
