@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mssa_kit import ir as ir
+    from mssa_kit.analysis.alias_matrix import alias_matrix as alias_matrix
     from mssa_kit.analysis.dominators import dominator_sets as dominator_sets
     from mssa_kit.analysis.dominators import dominator_tree as dominator_tree
     from mssa_kit.analysis.dominators import post_dominator_tree as post_dominator_tree
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from mssa_kit.course.listing import show_source as show_source
     from mssa_kit.course.quiz import quiz as quiz
     from mssa_kit.draw import picture as picture
+    from mssa_kit.draw.charts import growth_chart as growth_chart
     from mssa_kit.errors import IRError as IRError
     from mssa_kit.errors import KitError as KitError
     from mssa_kit.execution.checking import check as check
@@ -31,7 +33,9 @@ if TYPE_CHECKING:
     from mssa_kit.execution.running import run as run
     from mssa_kit.execution.shrinker import shrink as shrink
     from mssa_kit.memssa import memory_ssa as memory_ssa
+    from mssa_kit.memssa.audit import audit_clobbers as audit_clobbers
     from mssa_kit.memssa.optimise import optimise_uses as optimise_uses
+    from mssa_kit.memssa.partitioned import partition_sizes as partition_sizes
     from mssa_kit.memssa.updater import Updater as Updater
     from mssa_kit.memssa.walker import Walker as Walker
     from mssa_kit.passes import run_passes as run_passes
@@ -50,6 +54,7 @@ if TYPE_CHECKING:
 
 # Each name is imported when it is first used, so that the command line never loads Jupyter.
 _HOMES = {
+    "analysis.alias_matrix": "alias_matrix",
     "analysis.dominators": "dominator_sets dominator_tree post_dominator_tree",
     "analysis.frontiers": "dominance_frontiers",
     "analysis.graph": "path_avoiding",
@@ -60,6 +65,7 @@ _HOMES = {
     "course.listing": "show_source",
     "course.quiz": "quiz",
     "draw": "picture",
+    "draw.charts": "growth_chart",
     "errors": "IRError KitError",
     "execution.checking": "check",
     "execution.faults": "LimitReached RunError UndefinedBehaviour Unsupported",
@@ -67,7 +73,9 @@ _HOMES = {
     "execution.running": "run",
     "execution.shrinker": "shrink",
     "memssa": "memory_ssa",
+    "memssa.audit": "audit_clobbers",
     "memssa.optimise": "optimise_uses",
+    "memssa.partitioned": "partition_sizes",
     "memssa.updater": "Updater",
     "memssa.walker": "Walker",
     "passes": "run_passes",

@@ -18,7 +18,10 @@ from mssa_kit.passes import PASSES, is_optnone, parse_pipeline, results
 from mssa_kit.reading import load, parse_module
 from mssa_kit.transforms.report import Report
 
-VIEW_NAMES = ("cfg", "dominators", "post-dominators", "loops", "frontiers", "memory", "memoryssa")
+VIEW_NAMES = (
+    *("cfg", "dominators", "post-dominators", "loops", "frontiers"),
+    *("memory", "memoryssa", "aliases", "clobbers", "kept"),
+)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -101,6 +101,7 @@ PASSES = {
         "merge loads and stores out of diamonds", mldst_motion, MOTION_RULES, "classic"
     ),
 }
+ALL_RULES = {name: meaning for each in PASSES.values() for name, meaning in each.rules.items()}
 
 
 class Chosen(NamedTuple):
@@ -111,14 +112,17 @@ class Chosen(NamedTuple):
     run: Callable[[Subject], str | Report | None]
 
 
-def parse_pipeline(pipeline: str) -> list[Chosen]:
+def parse_pipeline(pipeline: str, off: Collection[str] = ()) -> list[Chosen]:
+    """Each pass also does without those rules in `off` that it has."""
     wrapped = re.fullmatch(r"\s*function\((.*)\)\s*", pipeline)
     return [
-        _choose(text.strip()) for text in (wrapped[1] if wrapped else pipeline).split(",") if text.strip()
+        _choose(text.strip(), off)
+        for text in (wrapped[1] if wrapped else pipeline).split(",")
+        if text.strip()
     ]
 
 
-def _choose(text: str) -> Chosen:
+def _choose(text: str, off: Collection[str]) -> Chosen:
     """`name`, or `name<option;option>`, where an option is a switch, or `no-` and a rule."""
     with_options = None if text in PASSES else re.fullmatch(r"(.+)<([^<>]*)>", text)
     name, words = (with_options[1], with_options[2].split(";")) if with_options else (text, [])
@@ -133,15 +137,16 @@ def _choose(text: str) -> Chosen:
             known = [*found.switches, *(f"no-{rule}" for rule in found.rules)]
             raise KitError(f"`{name}` has no option `{word}`. Its options are: {', '.join(known) or 'none'}")
     if found.rules:
-        options["off"] = switched_off([word[3:] for word in words if word not in options], found.rules)
+        named = switched_off([word[3:] for word in words if word not in options], found.rules)
+        options["off"] = named | (found.rules.keys() & off)
     return Chosen(name, found.transforms, partial(found.run, **options))
 
 
 def results(
-    target: Function | Module, pipeline: str, obey_optnone: bool = False
+    target: Function | Module, pipeline: str, obey_optnone: bool = False, off: Collection[str] = ()
 ) -> Iterator[tuple[Function, str, str | Report | None]]:
     """Run the passes, and give each function, pass name and result in turn."""
-    passes = parse_pipeline(pipeline)
+    passes = parse_pipeline(pipeline, off)
     for function in target.functions if isinstance(target, Module) else [target]:
         subject = Subject(function)
         for each in passes:

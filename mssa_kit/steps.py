@@ -71,10 +71,11 @@ class Trace(Tabular):
     Kernels write `if trace: trace(...)`, so that they cost nothing extra when nobody listens.
     """
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, *, always_code: bool = False) -> None:
         self.function = function
         self.steps: list[Step] = []
-        self._code: str | None = None
+        self._code = str(function) if always_code else None
+        self._unchanged = None if always_code else str(function)
         self._places = places(function)
 
     def __call__(
@@ -95,7 +96,8 @@ class Trace(Tabular):
         if len(self.steps) == MAX_STEPS:
             raise TooManySteps(f"only the first {MAX_STEPS:,} steps are kept")
         if changed:
-            self._code = str(self.function)
+            code = str(self.function)
+            self._code = None if code == self._unchanged else code
             self._places = places(self.function)
         texts, marks, notes, labels = {}, {}, {}, None
         for key, value in state.items():

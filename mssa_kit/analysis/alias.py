@@ -116,6 +116,16 @@ class AliasAnalysis:
             return self.by_metadata(a.tagged, b.tagged) or answer
         return answer
 
+    def covers(self, outer: Location, inner: Location, horizon: float = SAME_ITERATION) -> bool:
+        """Is every byte of `inner` certainly in `outer`?"""
+        if math.inf in (outer.size, inner.size):
+            return False
+        if outer.size == inner.size:
+            return self.alias(outer, inner, horizon).kind == "must"
+        part = Location(outer.address._replace(offset=inner.address.offset), inner.size)
+        is_inside = 0 <= inner.address.offset - outer.address.offset <= outer.size - inner.size
+        return is_inside and self._by_address(part, inner, horizon).kind == "must"
+
     def _by_address(self, a: Location, b: Location, horizon: float) -> Alias:
         if not a.size or not b.size:
             return Alias("no", "", "one of them touches no bytes")

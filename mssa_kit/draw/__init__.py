@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from mssa_kit.analysis.alias_matrix import AliasMatrix
 from mssa_kit.analysis.dominators import DominatorTree
 from mssa_kit.analysis.frontiers import Frontiers
 from mssa_kit.analysis.idf import PhiBlocks
 from mssa_kit.analysis.loops import Loops
+from mssa_kit.draw.matrix import matrix
 from mssa_kit.draw.picture import Picture
 from mssa_kit.draw.views import Scene, view_named
 from mssa_kit.ir import Function, Module
@@ -33,6 +35,8 @@ def picture_of(thing: object) -> Picture:
             return view_named("frontiers").draw(
                 Scene(thing.function, defs=[b.name for b in thing.defs], single=True)
             )
+        case AliasMatrix():
+            return matrix(thing)
         case MemorySSA():
             thing.verify()  # a picture of one that the IR has left behind would mislead
             return view_named("memory").draw(Scene(thing.function, memory=thing))

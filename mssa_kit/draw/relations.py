@@ -6,8 +6,9 @@ from mssa_kit.analysis.dominators import DominatorTree
 from mssa_kit.analysis.frontiers import Frontiers
 from mssa_kit.analysis.graph import listed
 from mssa_kit.analysis.loops import Loops
+from mssa_kit.analysis.modref import ModRefAnalysis
 from mssa_kit.draw.picture import Relation
-from mssa_kit.ir import Block, Function, Instruction
+from mssa_kit.ir import Block, Function, Instruction, Load
 from mssa_kit.ir.types import VOID
 from mssa_kit.memssa import MemoryAccess, MemoryPhi, MemorySSA, MemoryUse, MemoryUseOrDef
 from mssa_kit.memssa.classify import reason
@@ -67,6 +68,15 @@ def of_memory(memory: MemorySSA) -> dict[str, Relation]:
         }
         found[access.place(place)] = Relation(sentence, roles)
     return found
+
+
+def add_clobbers(found: dict[str, Relation], memory: MemorySSA, off: frozenset[str]) -> None:
+    """Say why the walk of each use ended at a def."""
+    aliases, place = ModRefAnalysis(memory.tree.graph, off), places(memory.function)
+    for load, use in memory.access_of.items():
+        if isinstance(load, Load) and isinstance(use.optimized, MemoryUseOrDef):
+            effect = aliases.mod_ref(use.optimized.instruction, aliases.location(load))
+            found[place[load]].sentence += f" The walk ends there, as {effect.why}." * bool(effect.kind)
 
 
 def of_dominance(tree: DominatorTree, frontiers: Frontiers | None = None) -> dict[str, Relation]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from mssa_kit.analysis.alias_matrix import AliasMatrix
 from mssa_kit.analysis.dominators import DominatorTree, dominator_tree, post_dominator_tree
 from mssa_kit.analysis.frontiers import dominance_frontiers
 from mssa_kit.analysis.graph import names
@@ -13,10 +14,12 @@ from mssa_kit.analysis.loops import natural_loops
 from mssa_kit.draw import graphs, relations
 from mssa_kit.draw.diagram import Diagram, with_legend
 from mssa_kit.draw.layout import MAX_BOXES, Remembered
+from mssa_kit.draw.matrix import matrix
 from mssa_kit.draw.picture import Picture, Relation, side_by_side
 from mssa_kit.errors import KitError
 from mssa_kit.ir import Function
 from mssa_kit.memssa import MemorySSA, memory_ssa
+from mssa_kit.memssa.optimise import optimise_uses
 from mssa_kit.steps import Step, edge_place, places
 
 
@@ -30,6 +33,7 @@ class Scene:
     memory: MemorySSA | None = None  # built afresh if not given
     remembered: Remembered = field(default_factory=dict)
     editable: bool = False
+    off: frozenset[str] = frozenset()  # alias rules
     single: bool = False  # only the first of a pair of graphs
 
     def __post_init__(self) -> None:
@@ -60,6 +64,21 @@ def _memory(scene: Scene) -> Picture:
     if scene.editable:
         graphs.leave_room_for_moves(diagram)
     return scene.drawn(step, relations.of_memory(memory), ("", diagram))
+
+
+def _clobbers(scene: Scene) -> Picture:
+    memory = optimise_uses(memory_ssa(scene.function), scene.off)
+    picture = _memory(replace(scene, memory=memory))
+    relations.add_clobbers(picture.relations, memory, scene.off)
+    return picture
+
+
+def _kept(scene: Scene) -> Picture:
+    return _memory(scene) if scene.memory else _clobbers(scene)
+
+
+def _aliases(scene: Scene) -> Picture:
+    return matrix(AliasMatrix(scene.function, scene.off))
 
 
 def _memory_graph(scene: Scene) -> Picture:
@@ -116,18 +135,25 @@ def _loops(scene: Scene) -> Picture:
 class View:
     title: str
     draw: Callable[[Scene], Picture]
+    family: str = ""  # the workbench has tabs for one family at a time, and for views that are in none
+    asks_aliases: bool = False
 
 
 VIEWS = {
     "cfg": View("Code", _code),
-    "dominators": View("Dominators", lambda scene: _dominance(scene, dominator_tree(scene.function))),
-    "post-dominators": View(
-        "Post-dominators", lambda scene: _dominance(scene, post_dominator_tree(scene.function))
+    "dominators": View(
+        "Dominators", lambda scene: _dominance(scene, dominator_tree(scene.function)), "control"
     ),
-    "loops": View("Loops", _loops),
-    "frontiers": View("Frontiers", _frontiers),
+    "post-dominators": View(
+        "Post-dominators", lambda scene: _dominance(scene, post_dominator_tree(scene.function)), "control"
+    ),
+    "loops": View("Loops", _loops, "control"),
+    "frontiers": View("Frontiers", _frontiers, "control"),
     "memory": View("Memory", _memory),
-    "memoryssa": View("MemorySSA graph", _memory_graph),
+    "memoryssa": View("MemorySSA graph", _memory_graph, "memory"),
+    "aliases": View("Aliases", _aliases, "memory", asks_aliases=True),
+    "clobbers": View("Clobbers", _clobbers, "memory", asks_aliases=True),
+    "kept": View("Kept", _kept, "memory"),
 }
 
 

@@ -6,7 +6,6 @@ It is a *no-op* if they hold that value already. The first is a search down Memo
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 
 from mssa_kit.analysis import objects
@@ -83,7 +82,7 @@ def why_dead(store: Store, ways_out: WaysOut, job: Job) -> str | Refusal:
 
 
 def overwrites(later: Instruction, location: Location, horizon: float, job: Job) -> bool:
-    aliases, address = job.aliases, location.address
+    aliases = job.aliases
     intrinsic = family(later.callee_name) if isinstance(later, Call) else ""
     if isinstance(later, Call) and intrinsic == "lifetime":
         slot = later.arguments[-1]
@@ -91,15 +90,11 @@ def overwrites(later: Instruction, location: Location, horizon: float, job: Job)
     if not (isinstance(later, Store) or intrinsic in BYTE_INTRINSICS) or is_volatile_or_atomic(later):
         return False
     written = next((named for named, kind in aliases.footprint(later).named if kind is ModRef.MOD), None)
-    if written is None or written.anywhere or math.inf in (written.size, location.size):
+    if written is None:
         return False
     if not job.obeys("covers"):
         return aliases.alias(written, location, horizon).kind != "no"
-    ahead = address.offset - written.address.offset
-    if not 0 <= ahead <= written.size - location.size:
-        return False
-    inside = Location(written.address._replace(offset=address.offset), location.size)
-    return aliases.alias(inside, location, horizon).kind == "must"
+    return aliases.covers(written, location, horizon)
 
 
 def why_no_op(store: Store, job: Job) -> str | None:

@@ -9,6 +9,7 @@ from mssa_kit.analysis.alias import ALIAS_RULES
 from mssa_kit.analysis.effects import is_volatile_or_atomic
 from mssa_kit.errors import KitError
 from mssa_kit.ir import Function, Instruction, Value
+from mssa_kit.ir.values import poison
 from mssa_kit.memssa import MemorySSA, memory_ssa
 from mssa_kit.memssa.updater import Updater
 from mssa_kit.memssa.walker import Walker
@@ -75,6 +76,18 @@ class Job:
             operands = dict.fromkeys(dead.operands)
             self.updater.remove(dead)
             pending += [o for o in operands if isinstance(o, Instruction) and not o.uses and is_pure(o)]
+
+    def remove_with_users(self, instructions: Iterable[Instruction]) -> None:
+        going = dict.fromkeys(instructions)
+        pending = list(going)
+        while pending:
+            users = [user for user in pending.pop().users if user not in going]
+            going.update(dict.fromkeys(users))
+            pending += users
+        for each in going:  # phis can use each other in a circle
+            each.replace_all_uses_with(poison(each.type))
+        for each in going:
+            self.remove(each)
 
     def finish(self) -> Report:
         self.report.work += self.walker.asked + self.updater.work

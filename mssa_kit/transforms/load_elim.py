@@ -13,15 +13,18 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from itertools import islice
 
-from mssa_kit.ir import Block, Instruction, Load, LoadOrStore, Phi, Store, Value, insert
+from mssa_kit.analysis.effects import is_volatile_or_atomic
+from mssa_kit.analysis.intrinsics import family
+from mssa_kit.ir import Block, Call, ConstantInt, Instruction, Load, LoadOrStore, Phi, Store, Value, insert
 from mssa_kit.ir.function import suffixed
+from mssa_kit.ir.types import IntType
 from mssa_kit.memssa import MemoryAccess, MemoryDef, MemoryPhi
-from mssa_kit.memssa.queries import Query
 from mssa_kit.steps import Trace
 from mssa_kit.transforms.job import Job, Refusal, Subject
 from mssa_kit.transforms.numbering import Numbering, is_pure, operation
 from mssa_kit.transforms.promises import keep_shared_metadata
 from mssa_kit.transforms.report import Report
+from mssa_kit.transforms.unused import remove_unused_loads
 
 LOAD_RULES = {
     "address": "Only an access to exactly the same bytes tells what a load will read.",
@@ -39,7 +42,7 @@ def load_elim(subject: Subject, off: Iterable[str] = (), trace: Trace | None = N
     earlier: dict[Hashable, list[LoadOrStore]] = {}  # for each address, the accesses that dominate us
     pushed: dict[Block, list[Hashable]] = {}
     with job.updater.batch():
-        _remove_unused_loads(job)
+        remove_unused_loads(job)
         for block, entering in job.memory.tree.walk():
             if not entering:
                 for address in pushed.pop(block):
@@ -52,7 +55,7 @@ def load_elim(subject: Subject, off: Iterable[str] = (), trace: Trace | None = N
                 if not (isinstance(access, Load) and eliminate(access, same[-1] if same else None, job)):
                     same.append(access)
                     pushed[block].append(address)
-        _remove_unused_loads(job)
+        remove_unused_loads(job)
     return job.finish()
 
 
@@ -62,8 +65,7 @@ def eliminate(load: Load, source: LoadOrStore | None, job: Job) -> bool:
         job.left(load, refusal)
         return False
     clobber = job.walker.fresh_clobber(load)
-    if not job.obeys("address") and (store := _store_of_same_type(clobber, load)):
-        source = store
+    source = _store_to_same_bytes(clobber, load, job) or source
     if source and (is_still_there(source, load, clobber, job) or not job.obeys("clobber")):
         value = source.value if isinstance(source, Store) else source
         job.did(
@@ -71,6 +73,9 @@ def eliminate(load: Load, source: LoadOrStore | None, job: Job) -> bool:
         )
         if isinstance(source, Load) and job.obeys("promises"):
             keep_shared_metadata(source, load, job.function.module)
+    elif filled := _filled_with(clobber, load, job):
+        job.did("replaced", load, f"a `memset` has filled these bytes, so it is {filled.ref}", clobber)
+        value = filled
     elif isinstance(clobber, MemoryPhi) and (incoming := stored_on_each_edge(load, clobber, job)):
         job.did(
             "replaced",
@@ -94,26 +99,40 @@ def is_still_there(source: LoadOrStore, load: Load, clobber: MemoryAccess, job: 
 
 
 def stored_on_each_edge(load: Load, phi: MemoryPhi, job: Job) -> list[tuple[Value, Block]] | None:
-    aliases, tree = job.aliases, job.memory.tree
-    here = Query(load, aliases.location(load))
-    assert here.location is not None
-    computed = [v for v in here.location.address.values if isinstance(v, Instruction)]
+    tree = job.memory.tree
+    computed = [v for v in job.aliases.address(load.pointer).values if isinstance(v, Instruction)]
     if len(phi.operands) > MAX_PHI_OPERANDS or any(tree.dominates(phi.block, v.block) for v in computed):
         return None  # the address is not yet known on the way in
     incoming = []
     for version, source in phi.incoming:
         if source not in tree:
             return None
-        store = _store_of_same_type(job.walker.clobber_of_location(version, load), load)
-        if store is None or aliases.alias(aliases.location(store), here.location).kind != "must":
+        store = _store_to_same_bytes(job.walker.clobber_of_location(version, load), load, job)
+        if store is None:
             return None
         incoming.append((store.value, source))
     return incoming
 
 
-def _store_of_same_type(version: MemoryAccess, load: Load) -> Store | None:
-    writer = version.instruction if isinstance(version, MemoryDef) else None
-    return writer if isinstance(writer, Store) and writer.accessed_type is load.type else None
+def _store_to_same_bytes(version: MemoryAccess, load: Load, job: Job) -> Store | None:
+    writer, aliases = version.instruction if isinstance(version, MemoryDef) else None, job.aliases
+    if not isinstance(writer, Store) or writer.accessed_type is not load.type:
+        return None
+    answer = aliases.alias(aliases.location(writer), aliases.location(load))
+    return writer if answer.kind == "must" or not job.obeys("address") else None
+
+
+def _filled_with(version: MemoryAccess, load: Load, job: Job) -> Value | None:
+    """What the load reads, if a `memset` with a constant byte has just written all of it."""
+    call = version.instruction if isinstance(version, MemoryDef) else None
+    if not isinstance(call, Call) or family(call.callee_name) != "memset" or is_volatile_or_atomic(call):
+        return None
+    byte, written = call.arguments[1], job.aliases.footprint(call).named[0][0]
+    if not isinstance(byte, ConstantInt) or not job.aliases.covers(written, job.aliases.location(load)):
+        return None
+    if isinstance(load.type, IntType) and load.type.bits in (8, 16, 32, 64):
+        return ConstantInt(load.type, int.from_bytes(bytes([byte.value % 256]) * (load.type.bits // 8)))
+    return None
 
 
 def _phi_of(incoming: list[tuple[Value, Block]], block: Block, load: Load) -> Value:
@@ -141,14 +160,6 @@ class _Addresses:
         address = self._aliases.address(access.pointer)
         terms = sorted((self._number(index.value), index.signed, scale) for index, scale in address.terms)
         return self._number(address.base), address.offset, tuple(terms), access.accessed_type
-
-
-def _remove_unused_loads(job: Job) -> None:
-    for block in reversed(job.memory.tree.graph.reverse_postorder):
-        for load in reversed([instruction for instruction in block if isinstance(instruction, Load)]):
-            if not load.uses and not job.refuse_ordered(load):
-                job.did("removed", load, "nothing uses its value")
-                job.remove(load)
 
 
 def _why_not(load: Load, source: LoadOrStore | None, clobber: MemoryAccess, job: Job) -> Refusal:

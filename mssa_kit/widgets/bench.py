@@ -1,66 +1,36 @@
-"""The workbench without its page: what is on it, and every edit that Python or a click can make."""
+"""The workbench without its page: the views, steppers and verdict that follow its edits."""
 
 from __future__ import annotations
 
-import copy
 import math
 import os
-import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Self
 
-from mssa_kit import ir
+from mssa_kit.analysis.alias import ALIAS_RULES
 from mssa_kit.draw.layout import Remembered
 from mssa_kit.draw.picture import Picture, side_by_side
 from mssa_kit.draw.views import Scene, view_named
 from mssa_kit.errors import KitError
 from mssa_kit.execution.verdict import Verdict
-from mssa_kit.ir import Block, Function, Instruction, Module
-from mssa_kit.ir.printer import format_module
-from mssa_kit.memssa import MemorySSA, memory_ssa
-from mssa_kit.passes import run_passes
-from mssa_kit.reading import example, load, parse_module
-from mssa_kit.steps import Step, places
-from mssa_kit.widgets import gestures
+from mssa_kit.ir import Function, Instruction
+from mssa_kit.memssa import MemorySSA
+from mssa_kit.passes import ALL_RULES
+from mssa_kit.rules import switched_off
+from mssa_kit.steps import Step
+from mssa_kit.widgets import walks
 from mssa_kit.widgets.changes import Changes, changes
-from mssa_kit.widgets.document import Document, Program, Revision
+from mssa_kit.widgets.editing import Editing, Row, Source
 from mssa_kit.widgets.executions import Execution, Replay
 from mssa_kit.widgets.judge import Judge
-from mssa_kit.widgets.kernels import kernel_named
-from mssa_kit.widgets.stepper import KernelStepper, Run, Stepper
-
-Source = Function | Module | str | os.PathLike[str]
-Row = Instruction | str  # an instruction of `bench.function`, or text that `Function.find` knows
-Place = Block | str
+from mssa_kit.widgets.kept import Kept
+from mssa_kit.widgets.kernels import UPDATER, Situation, kernel_named
+from mssa_kit.widgets.stepper import KernelStepper, Run, Stepper, UpdateStepper
 
 
-def _program(source: Source, name: str | None) -> Program:
-    if isinstance(source, str) and "\n" not in source and "{" not in source:
-        source = load(source) if source.lower().endswith(".ll") else example(source)
-    if isinstance(source, os.PathLike):
-        source = load(source)
-    if isinstance(source, Function):
-        name = name or source.name
-        module = parse_module(_text_with(source))
-    elif isinstance(source, Module):
-        module = parse_module(format_module(source, predecessors=False))
-    else:
-        module = parse_module(textwrap.dedent(source).strip("\n") + "\n")
-    return Program(module, None if name is None else module[name].name)
-
-
-def _text_with(function: Function) -> str:
-    """Its module as text, with this version of the function, and without LLVM's `; preds` comments."""
-    module = copy.copy(function.module)
-    module.globals = module.globals | {function.name: function}
-    return format_module(module, predecessors=False)
-
-
-class Bench:
-    """Every method that edits raises a `KitError` if the edit cannot be made or would break the IR."""
-
+class Bench(Editing):
     def __init__(
         self,
         source: Source = "diamond",
@@ -68,53 +38,19 @@ class Bench:
         *,
         view: str = "memory",
         defs: Iterable[str] = (),
+        off: Iterable[str] = (),
     ) -> None:
-        program = _program(source, function)
-        marked = [defs] if isinstance(defs, str) else defs
-        self._document = Document(program, tuple(program.function[name].name for name in marked))
-        view_named(view)
-        self._view = view
+        Editing.__init__(self, source, function, defs, off)
+        self._family = "control" if view == "cfg" else "memory"
+        self._show_view(view)
         self._remembered: Remembered = {}
         self._stepper: Stepper | None = None
         self._panels: dict[str, Callable[[Function], object]] = {}
         self._changes = Changes()
-        self._judge = Judge(program)
-        self._selected: str | None = None  # what the page should select after an edit
+        self._judge = Judge(self._now.program)
 
     def _refresh(self) -> None:
         """Called after each change. The widget redraws here."""
-
-    @property
-    def _now(self) -> Revision:
-        return self._document.now
-
-    @property
-    def function(self) -> Function:
-        """A copy of the last valid function. Assign one to put it on the bench."""
-        return self._now.program.function.copy()
-
-    @function.setter
-    def function(self, function: Function) -> None:
-        with self._changing():
-            self._document.push(Revision.of(_program(function, None), self._now.defs))
-
-    @property
-    def memory(self) -> MemorySSA:
-        return memory_ssa(self.function)
-
-    @property
-    def text(self) -> str:
-        """The editor's text. Assigning is like typing: broken text is kept, and `problem` says what is wrong."""
-        return self._now.shown
-
-    @text.setter
-    def text(self, text: str) -> None:
-        with self._changing():
-            self._document.type(text)
-
-    @property
-    def problem(self) -> KitError | None:
-        return self._now.problem
 
     @property
     def changes(self) -> list[str]:
@@ -122,19 +58,53 @@ class Bench:
         return list(self._changes.sentences)
 
     @property
-    def defs(self) -> list[str]:
-        """The blocks that are marked as definitions."""
-        return list(self._now.defs)
-
-    @property
     def view(self) -> str:
         return self._view
 
     @view.setter
     def view(self, name: str) -> None:
-        view_named(name)
-        self._view = name
+        self._show_view(name)
         self._refresh()
+
+    def _show_view(self, name: str) -> None:
+        self._family, self._view = view_named(name).family or self._family, name
+        if name == "kept":
+            self._kept()
+
+    @property
+    def off(self) -> list[str]:
+        """The rules that are switched off, for the views, the stepper and `apply`. Assign a list to change them."""
+        return sorted(self._off)
+
+    @off.setter
+    def off(self, rules: Iterable[str]) -> None:
+        self._off = switched_off(rules, ALL_RULES)
+        self._rerun()
+        self._refresh()
+
+    @property
+    def _alias_off(self) -> frozenset[str]:
+        return self._off.intersection(ALIAS_RULES)
+
+    def _kept(self) -> Kept:
+        return self._document.kept(self._alias_off)
+
+    @property
+    def kept(self) -> MemorySSA:
+        """A copy of the MemorySSA that the updater has carried through the edits, since it was first looked at."""
+        return self._kept().memory.copied_to(self.function)
+
+    def set_optimized(self, row: Row | None = None) -> None:
+        """Walk afresh from a row, or from every use, and store the answer in the kept MemorySSA."""
+        self._keep(self._kept().with_set_optimized(None if row is None else self._row(row), self._alias_off))
+
+    def address_changed(self, row: Row) -> None:
+        """Tell the kept MemorySSA that this row's address is not what it was."""
+        self._keep(self._kept().with_address_changed(self._row(row)))
+
+    def _keep(self, kept: Kept) -> None:
+        with self._changing():
+            self._document.push(replace(self._now, kept=kept))
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -143,120 +113,24 @@ class Bench:
         self._changes = changes(old, self._now, about_memory=self._view.startswith("memory"))
         if old.program is not self._now.program or old.defs != self._now.defs:
             self._program_changed()
+        elif old.kept is not self._now.kept:
+            self._rerun()
         self._refresh()
 
     def _program_changed(self) -> None:
         self._judge.consider(self._now.program)
         if isinstance(self._stepper, Replay):
             self._stepper = None
+        self._rerun()
+
+    def _rerun(self) -> None:
         if self._stepper is not None:
-            self._stepper.rerun(self._now.program.function, self._now.defs)
+            self._stepper.rerun(self._situation(self._stepper))
             self._leave_room_for_steps()
 
-    def _row(self, row: Row) -> Instruction:
-        function = self._now.program.function
-        if isinstance(row, str):
-            return function.find(row)
-        if row.function is function:
-            return row
-        found = self._now.program.by_place.get(places(row.function)[row])
-        if not isinstance(found, Instruction) or str(found) != str(row):
-            raise KitError(f"`{row!r}` comes from an older state of the workbench; look it up again")
-        return found
-
-    def _block(self, block: Place) -> Block:
-        return self._now.program.function[block.name if isinstance(block, Block) else block]
-
-    def _edit(self, change: Callable[..., Block | Instruction | None], *parts: Block | Instruction) -> None:
-        """Run `change` on the twins of `parts` in a copy of the function, and select what it returns."""
-        place = places(self._now.program.function)
-
-        def on_copy(twin: Function) -> None:
-            twins = {spot: part for part, spot in places(twin).items()}
-            result = change(*(twins[place[part]] for part in parts))
-            twin.renumber(keep_gaps=True)
-            self._selected = None if result is None else places(twin)[result]
-
-        with self._changing():
-            try:
-                self._document.edit(on_copy)
-            except KitError:
-                self._selected = None
-                raise
-
-    def move(self, row: Row, to: Place | None = None, *, before: Row | None = None) -> None:
-        """Move an instruction to the end of the block `to`, or above the instruction `before`."""
-        if to is not None and before is None:
-            before = self._block(to).terminator
-        elif to is not None or before is None:
-            raise KitError("say where to: give either a block, or `before=` an instruction")
-
-        def change(moved: Instruction, anchor: Instruction) -> Instruction:
-            ir.move(moved, anchor if moved.opcode == "phi" else gestures.ordinary_place(anchor))
-            return moved
-
-        self._edit(change, self._row(row), self._row(before))
-
-    def delete(self, row: Row) -> None:
-        self._edit(ir.erase, self._row(row))
-
-    def replace(self, row: Row, text: str) -> None:
-        """Edit an instruction in place. As with typing, broken text stays in the editor."""
-        self._rewrite(row, text, keep_row=False)
-
-    def insert(self, text: str, before: Row) -> None:
-        """Type new instructions above `before`."""
-        self._rewrite(before, text, keep_row=True)
-
-    def _rewrite(self, row: Row, text: str, keep_row: bool) -> None:
-        with self._changing():
-            self._document.rewrite(self._row(row), text, keep_row)
-        if self.problem:
-            raise self.problem
-
-    def add(self, kind: str, to: Place | None = None, *, after: Row | None = None) -> None:
-        """Add a "load", "store" or "call" at the end of the block `to`, or below the instruction `after`."""
-        near = self._row(after) if after is not None else self._block(to or self._now.program.function.entry)
-        self._edit(lambda twin: gestures.add_access(kind, twin), near)
-
-    def retarget(self, block: Place, old: Place, new: Place) -> None:
-        """Make the edge from `block` to `old` go to `new`. A phi in `new` gets `poison` for it."""
-        self._edit(ir.retarget_edge, *map(self._block, (block, old, new)))
-
-    def add_edge(self, block: Place, to: Place) -> None:
-        self._edit(gestures.branch_also, self._block(block), self._block(to))
-
-    def remove_edge(self, block: Place, to: Place) -> None:
-        self._edit(ir.remove_edge, self._block(block), self._block(to))
-
-    def split_edge(self, block: Place, to: Place) -> None:
-        self._edit(ir.split_edge, self._block(block), self._block(to))
-
-    def toggle_definition(self, block: Place) -> None:
-        """Mark or unmark a block as one that assigns the variable of the "frontiers" view."""
-        with self._changing():
-            self._document.toggle_definition(self._block(block))
-
-    def apply(self, passes: str) -> None:
-        """Run passes such as "mem2reg" on the function, as one edit."""
-
-        def change(entry: Block) -> None:
-            run_passes(entry.function, passes)
-
-        self._edit(change, self._now.program.function.entry)
-
-    def pick(self, function: str) -> None:
-        """Show another function of the module."""
-        with self._changing():
-            self._document.pick(function)
-
-    def undo(self) -> None:
-        with self._changing():
-            self._document.undo()
-
-    def redo(self) -> None:
-        with self._changing():
-            self._document.redo()
+    def _situation(self, stepper: Stepper) -> Situation:
+        kept = self._kept() if isinstance(stepper, UpdateStepper) else None
+        return Situation(self._now.program.function, self._now.defs, self._off, kept)
 
     def reset(self) -> None:
         """Back to the start. This can be undone too."""
@@ -266,10 +140,20 @@ class Bench:
             self._document.push(self._document.first)
 
     def step_through(
-        self, kernel: str | None, yours: Callable[..., object] | None = None, at: int = 0
+        self, kernel: str | None, yours: Callable[..., object] | None = None, at: int = 0, **settings: object
     ) -> Self:
         """Open the stepper on a kernel, or close it with None. `yours` is shown beside the reference."""
-        return self._open(None if kernel is None else KernelStepper(kernel_named(kernel), yours), at)
+        if kernel is None or kernel == UPDATER:
+            return self._open(UpdateStepper() if kernel else None, at)
+        if isinstance(row := settings.get("access"), str | Instruction):
+            settings["access"] = walks.label_of(self._row(row))
+        offered = kernel_named(kernel).settings(self._now.program.function)
+        for name, value in settings.items():
+            if name not in offered:
+                raise KitError(f"`{kernel}` has no setting `{name}`; it has {', '.join(offered) or 'none'}")
+            if isinstance(offered[name], list) and str(value) not in offered[name]:
+                raise KitError(f"`{name}` is one of {'; '.join(offered[name][:12])}")
+        return self._open(KernelStepper(kernel_named(kernel), yours, settings), at)
 
     def run(self, inputs: Mapping[str, object] | None = None, at: int = 0) -> Self:
         """Step through a run, on inputs such as {"%p": "A", "%q": "A+4", "[A]": 7}. The rest are made up."""
@@ -303,11 +187,11 @@ class Bench:
 
     def _open(self, stepper: Stepper | None, at: int) -> Self:
         if stepper is not None:
-            stepper.rerun(self._now.program.function, self._now.defs)
+            stepper.rerun(self._situation(stepper))
             if isinstance(stepper, Execution) and stepper.problem:
                 raise stepper.problem
             stepper.go_to(at)
-            self._view = stepper.view
+            self._show_view(stepper.view)
         self._stepper = stepper
         self._remembered.clear()
         self._leave_room_for_steps()
@@ -348,6 +232,9 @@ class Bench:
     def _draw(self, step: Step | None, run: Run | None = None) -> Picture:
         program = self._now.program
         scene = Scene(program.function, step, self._now.defs, program.memory, self._remembered, editable=True)
+        scene.off = self._alias_off
+        if self._view == "kept":
+            scene.memory = self._kept().memory
         if step is not None and step.code is not None:
             scene = replace(scene, function=self._document.midway(step.code), memory=None)
         if run is not None and run.function is not None:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 
 from mssa_kit.analysis.idf import iterated_frontier
 from mssa_kit.draw.relations import named
-from mssa_kit.ir import Function, Instruction
+from mssa_kit.ir import Instruction
 from mssa_kit.memssa import MemoryAccess, MemoryPhi, MemoryUseOrDef
 from mssa_kit.steps import places
 from mssa_kit.widgets.document import Revision
+from mssa_kit.widgets.matching import match
 
 MAX_SENTENCES = 4
 
@@ -38,38 +37,21 @@ def changes(old: Revision, new: Revision, about_memory: bool) -> Changes:
     if old.program.function.name != new.program.function.name:
         return found
     if old.program is not new.program:
-        was, rewritten = _match(old.program.function, new.program.function)
+        was, moved, edited = match(old.program.function, new.program.function)
+        rewritten = [
+            i for i in new.program.function.instructions() if i not in was or i in moved or i in edited
+        ]
         if about_memory:
             _memory_changes(old, new, was, found)
         _dominator_changes(old, new, found)
         place = places(new.program.function)
         found.places += [place[instruction] for instruction in rewritten]
+    if new.kept and new.kept is not old.kept and new.kept.news:
+        found.sentences.append(new.kept.news)
     if (old.defs or new.defs) and not about_memory:
         had, has = ([b.ref for b in iterated_frontier(r.program.function, r.defs)] for r in (old, new))
         _appearances("A phi", had, has, "", found)
     return found
-
-
-def _match(old: Function, new: Function) -> tuple[dict[Instruction, Instruction], list[Instruction]]:
-    """Which old instruction each new one is; and the new ones that were moved, edited or added."""
-    was: dict[Instruction, Instruction] = {}
-    old_blocks = {block.name: list(block) for block in old.blocks}
-    for block in new.blocks:
-        olds, news = old_blocks.get(block.name, []), list(block)
-        for i, j, length in SequenceMatcher(
-            None, list(map(str, olds)), list(map(str, news))
-        ).get_matching_blocks():
-            was.update(zip(news[j : j + length], olds[i : i + length], strict=True))
-    rewritten = [instruction for instruction in new.instructions() if instruction not in was]
-    matched = set(was.values())
-    spare: defaultdict[str, deque[Instruction]] = defaultdict(deque)
-    for instruction in old.instructions():
-        if instruction not in matched:
-            spare[str(instruction)].append(instruction)
-    for instruction in rewritten:
-        if spare[str(instruction)]:
-            was[instruction] = spare[str(instruction)].popleft()
-    return was, rewritten
 
 
 def _appearances(what: str, had: list[str], has: list[str], suffix: str, found: Changes) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -16,6 +16,7 @@ from mssa_kit.ir.source import Source
 from mssa_kit.memssa import MemorySSA, memory_ssa
 from mssa_kit.reading import parse_module
 from mssa_kit.steps import places
+from mssa_kit.widgets.kept import Kept
 
 WHOLE_MODULE_LINES = 300  # the editor shows only the chosen function of a longer module
 MAX_HISTORY = 1000
@@ -86,6 +87,7 @@ class Revision:
     program: Program
     problem: KitError | None = None
     defs: tuple[str, ...] = ()
+    kept: Kept | None = None  # from the time that somebody first looked at it
 
     @classmethod
     def of(cls, program: Program, defs: tuple[str, ...] = ()) -> Revision:
@@ -125,9 +127,25 @@ class Document:
         self._index += self.can_redo
 
     def push(self, revision: Revision) -> None:
+        kept, function = self.now.kept, revision.program.function
+        if (
+            kept
+            and not revision.kept
+            and revision is not self.first
+            and function.name == kept.memory.function.name
+        ):
+            revision = replace(revision, kept=kept.after_edit(function))
         if revision != self.now:
             self._history = [*self._history[: self._index + 1], revision][-MAX_HISTORY:]
             self._index = len(self._history) - 1
+
+    def kept(self, off: Iterable[str]) -> Kept:
+        now = self.now
+        kept = now.kept or Kept.built(now.program.function, off)
+        self._history[self._index] = replace(now, kept=kept)
+        if now is self.first:
+            self.first = self.now
+        return kept
 
     def type(self, text: str) -> None:
         """Take the editor's text. It is kept even if it is broken."""

@@ -11,10 +11,11 @@ from mssa_kit.execution.recording import Moment, Recorder
 from mssa_kit.execution.trials import AFTER, BEFORE, Pair
 from mssa_kit.execution.values import Datum
 from mssa_kit.execution.verdict import Counterexample
-from mssa_kit.ir import Call, Function, Instruction, Load, Phi, Store, types
+from mssa_kit.ir import Call, Instruction, Load, Phi, Store, types
 from mssa_kit.ir.types import IntType, Type
 from mssa_kit.memssa import MemoryPhi, MemorySSA, memory_ssa
 from mssa_kit.steps import LIVE_ON_ENTRY, Step, edge_place, places
+from mssa_kit.widgets.kernels import Situation
 from mssa_kit.widgets.stepper import Run, Stepper
 
 FUEL = 100_000
@@ -106,8 +107,8 @@ class Execution(Stepper):
         self.problem: KitError | None = None
         self._fields: list[tuple[str, str, Sequence[str]]] = []
 
-    def _runs(self, function: Function, defs: Sequence[str]) -> list[Run]:
-        pair, self.problem = Pair(function, function), None
+    def _runs(self, situation: Situation) -> list[Run]:
+        pair, self.problem = Pair(situation.function, situation.function), None
         trial = pair.trial(Input(), self._answer, FUEL)
         answers = [(question, trial.given.answers[question]) for question in trial.asked]
         self._fields = [
@@ -145,7 +146,7 @@ class Replay(Stepper):
         super().__init__("Counterexample", "memory")
         self._example = example
 
-    def _runs(self, function: Function, defs: Sequence[str]) -> list[Run]:
+    def _runs(self, situation: Situation) -> list[Run]:
         pair, given = self._example.pair, self._example.trial.given
         return [
             Run(title, _steps(pair, side, given, briefly=True), function=pair.functions[side])

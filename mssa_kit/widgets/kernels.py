@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
+from mssa_kit.analysis.alias import ALIAS_RULES
 from mssa_kit.analysis.dominators import DominatorTree, dominator_sets, dominator_tree, post_dominator_tree
 from mssa_kit.analysis.frontiers import dominance_frontiers
 from mssa_kit.analysis.idf import idf_by_dj_graph, idf_by_worklist
@@ -14,9 +16,26 @@ from mssa_kit.analysis.loops import Loops, natural_loops
 from mssa_kit.analysis.variables import PhiSets, phi_sets
 from mssa_kit.errors import KitError
 from mssa_kit.ir import Block, Function
-from mssa_kit.memssa import memory_ssa
+from mssa_kit.memssa import MemoryAccess, memory_ssa
+from mssa_kit.rules import Rules
 from mssa_kit.steps import Trace
+from mssa_kit.transforms.diamonds import MOTION_RULES
+from mssa_kit.transforms.dse import STORE_RULES, dse
+from mssa_kit.transforms.load_elim import LOAD_RULES, load_elim
 from mssa_kit.transforms.mem2reg import mem2reg
+from mssa_kit.transforms.mldst_motion import mldst_motion
+from mssa_kit.widgets import walks
+from mssa_kit.widgets.kept import Kept
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What is on the bench, as far as a stepper may care."""
+
+    function: Function
+    defs: Sequence[str] = ()
+    off: frozenset[str] = frozenset()
+    kept: Kept | None = None
 
 
 @dataclass(frozen=True)
@@ -24,6 +43,17 @@ class Kernel:
     title: str
     view: str  # the one in which its steps are best seen
     run: Callable[..., object]  # its parameters are filled in by name: see `arguments_for`
+    rules: Rules = field(default_factory=dict)  # those to offer as check boxes
+    applies: str = ""  # the pass that does the same
+    # What the user may set, for a given function: each setting's choices, or the text that it starts with.
+    settings: Callable[[Function], dict[str, list[str] | str]] = lambda function: {}
+
+
+def _pass(title: str, run: Callable[..., object], rules: Rules, name: str) -> Kernel:
+    def kernel(function: Function, off: Collection[str], trace: Trace) -> None:
+        run(function, off=[rule for rule in off if rule in rules or rule in ALIAS_RULES], trace=trace)
+
+    return Kernel(title, "memory", kernel, rules, name)
 
 
 KERNELS = {
@@ -35,34 +65,53 @@ KERNELS = {
     "idf-worklist": Kernel("IDF, by worklist", "frontiers", idf_by_worklist),
     "idf-dj": Kernel("IDF, on the DJ-graph", "frontiers", idf_by_dj_graph),
     "phi-sets": Kernel("Minimal to pruned phis", "cfg", phi_sets),
-    "mem2reg": Kernel("mem2reg", "cfg", mem2reg),
+    "mem2reg": Kernel("mem2reg", "cfg", mem2reg, applies="mem2reg"),
     "memoryssa": Kernel("Building MemorySSA", "memory", memory_ssa),
+    "walker": Kernel("The walker", "memory", walks.walk, ALIAS_RULES, settings=walks.settings),
+    "load-elim": _pass("load-elim", load_elim, LOAD_RULES, "load-elim"),
+    "dse": _pass("dse", dse, STORE_RULES, "dse"),
+    "mldst-motion": _pass("mldst-motion", mldst_motion, MOTION_RULES, "mldst-motion"),
+    "mldst-motion<classic>": _pass(
+        "mldst-motion, by scanning",
+        partial(mldst_motion, classic=True),
+        MOTION_RULES,
+        "mldst-motion<classic>",
+    ),
 }
+_INPUTS = ("function", "tree", "frontiers", "defs", "access", "off", "settings", "trace")
+UPDATER = "updater"  # no kernel to run: it shows the steps of the last edit
 
 
 def kernel_named(name: str) -> Kernel:
     if name not in KERNELS:
-        raise KitError(f"there is no kernel {name!r}; there are {', '.join(KERNELS)}")
+        raise KitError(f"there is no kernel {name!r}; there are {', '.join([*KERNELS, UPDATER])}")
     return KERNELS[name]
 
 
-def arguments_for(run: Callable[..., object], trace: Trace, defs: Iterable[str]) -> dict[str, Any]:
+def arguments_for(
+    run: Callable[..., object], trace: Trace, situation: Situation, settings: Mapping[str, str]
+) -> dict[str, Any]:
     """A kernel gets those of these inputs that it names as parameters."""
     function = trace.function
     inputs: dict[str, Callable[[], object]] = {
         "function": lambda: function,
         "tree": lambda: dominator_tree(function),
         "frontiers": lambda: dominance_frontiers(function),
-        "defs": lambda: [function[name] for name in defs],
+        "defs": lambda: [function[name] for name in situation.defs],
+        "off": lambda: situation.off,
+        "settings": lambda: settings,
+        "access": lambda: memory_ssa(function).use_or_def(walks.chosen(function, settings.get("access", ""))),
         "trace": lambda: trace,
     }
-    parameters = inspect.signature(run).parameters
-    for name, parameter in parameters.items():
-        if name not in inputs and parameter.default is parameter.empty:
+    return {name: inputs[name]() for name in _INPUTS if name in inspect.signature(run).parameters}
+
+
+def check_parameters(run: Callable[..., object]) -> None:
+    for name, parameter in inspect.signature(run).parameters.items():
+        if name not in _INPUTS and parameter.default is parameter.empty:
             raise KitError(
-                f"a kernel's parameters are chosen from {', '.join(inputs)}; there is no input `{name}`"
+                f"a kernel's parameters are chosen from {', '.join(_INPUTS)}; there is no input `{name}`"
             )
-    return {name: make() for name, make in inputs.items() if name in parameters}
 
 
 def comparable(result: object, function: Function) -> object:
@@ -70,6 +119,8 @@ def comparable(result: object, function: Function) -> object:
     match result:
         case None:
             return str(function)  # a pass answers by what it leaves behind
+        case MemoryAccess():
+            return result.name
         case DominatorTree():
             result = result.idom
         case Loops():

@@ -38,6 +38,7 @@ def parts(revision: Revision) -> list[dict[str, Any]]:
                 "block": part.block.ref,
                 "text": " ".join(map(str.strip, str(part).split("\n"))),
                 "fixed": part.is_terminator,
+                "isAccess": part in program.memory.access_of,
             }
         found.append(entry)
     return found

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import FrameType
@@ -12,9 +12,18 @@ from typing import Any
 
 from mssa_kit.draw.diagram import badges
 from mssa_kit.draw.layout import Remembered
+from mssa_kit.errors import KitError
 from mssa_kit.ir import Function
+from mssa_kit.rules import Rules
 from mssa_kit.steps import Step, TooManySteps, Trace
-from mssa_kit.widgets.kernels import Kernel, arguments_for, comparable, difference
+from mssa_kit.widgets.kernels import (
+    Kernel,
+    Situation,
+    arguments_for,
+    check_parameters,
+    comparable,
+    difference,
+)
 
 STUDENT_SECONDS = 3.0
 
@@ -55,23 +64,26 @@ class Run:
         return self.steps[min(index, len(self.steps) - 1)]
 
 
-def _run_reference(kernel: Kernel, function: Function, defs: Sequence[str]) -> Run:
-    trace = Trace(function.copy())
+def _run_reference(kernel: Kernel, situation: Situation, settings: Mapping[str, str]) -> Run:
+    trace = Trace(situation.function.copy())
     try:
-        result = kernel.run(**arguments_for(kernel.run, trace, defs))
+        result = kernel.run(**arguments_for(kernel.run, trace, situation, settings))
     except TooManySteps as problem:
         return Run(
             "reference", [*trace.steps, Step(f"The kernel goes on, but {problem}.")], failure=str(problem)
         )
+    except KitError as problem:
+        return Run("reference", [Step(f"{problem}.")], failure=str(problem))
     return Run(
         "reference", trace.steps or [Step("There is nothing to do here.")], comparable(result, trace.function)
     )
 
 
-def _run_student(run: Callable[..., object], function: Function, defs: Sequence[str]) -> Run:
-    trace = Trace(function.copy())
-    arguments = arguments_for(run, trace, defs)
+def _run_student(run: Callable[..., object], situation: Situation, settings: Mapping[str, str]) -> Run:
+    trace = Trace(situation.function.copy())
+    check_parameters(run)
     try:
+        arguments = arguments_for(run, trace, situation, settings)
         with time_limit(STUDENT_SECONDS):
             answer = comparable(run(**arguments), trace.function)
     except (OutOfTime, TooManySteps):
@@ -91,18 +103,19 @@ class Stepper:
     def __init__(self, title: str, view: str) -> None:
         self.title = title
         self.view = view
+        self.rules: Rules = {}
         self.runs: list[Run] = []
         self.index = 0
 
     def __len__(self) -> int:
         return max((len(run.steps) for run in self.runs), default=0)
 
-    def _runs(self, function: Function, defs: Sequence[str]) -> list[Run]:
+    def _runs(self, situation: Situation) -> list[Run]:
         raise NotImplementedError
 
-    def rerun(self, function: Function, defs: Sequence[str]) -> None:
+    def rerun(self, situation: Situation) -> None:
         was_at_end = self.index > 0 and self.index == len(self) - 1
-        self.runs = self._runs(function, defs)
+        self.runs = self._runs(situation)
         self.go_to(-1 if was_at_end else self.index)
 
     def go_to(self, index: int) -> None:
@@ -136,15 +149,45 @@ class Stepper:
         return {"title": self.title, "index": self.index, "count": len(self), "runs": columns}
 
 
+class UpdateStepper(Stepper):
+    def __init__(self) -> None:
+        super().__init__("The updater", "kept")
+
+    def _runs(self, situation: Situation) -> list[Run]:
+        assert situation.kept is not None
+        return [Run("", situation.kept.steps())]
+
+    def rerun(self, situation: Situation) -> None:
+        super().rerun(situation)
+        self.go_to(0)  # a new edit is a new story
+
+
 class KernelStepper(Stepper):
-    def __init__(self, kernel: Kernel, yours: Callable[..., object] | None = None) -> None:
+    def __init__(
+        self, kernel: Kernel, yours: Callable[..., object] | None, chosen: Mapping[str, object]
+    ) -> None:
         super().__init__(kernel.title, kernel.view)
+        self.rules = kernel.rules
+        self.chosen = {name: str(value) for name, value in chosen.items()}
         self._kernel = kernel
         self._yours = yours
+        self._fields: list[tuple[str, str, Sequence[str]]] = []
 
-    def _runs(self, function: Function, defs: Sequence[str]) -> list[Run]:
-        reference = _run_reference(self._kernel, function, defs)
-        return [reference] if self._yours is None else [reference, _run_student(self._yours, function, defs)]
+    def _runs(self, situation: Situation) -> list[Run]:
+        self._fields = []
+        for name, offered in self._kernel.settings(situation.function).items():
+            value = self.chosen.get(name)
+            if isinstance(offered, str):
+                self._fields.append((name, offered if value is None else value, ()))
+            elif offered:  # an edit may have taken the choice away
+                self._fields.append((name, value if value in offered else offered[0], offered))
+        settings = {name: value for name, value, _ in self._fields}
+        reference = _run_reference(self._kernel, situation, settings)
+        return (
+            [reference]
+            if self._yours is None
+            else [reference, _run_student(self._yours, situation, settings)]
+        )
 
     @property
     def comparison(self) -> tuple[bool, str] | None:
@@ -153,9 +196,13 @@ class KernelStepper(Stepper):
             return None
         reference, yours = self.runs
         if reference.failure:
-            return False, "This function takes too many steps for the two to be compared."
+            return False, f"The two cannot be compared: {reference.failure}."
         problem = yours.failure or difference(yours.answer, reference.answer)
         return not problem, problem or "Yours gives the same result as the reference on this function."
 
     def state(self) -> dict[str, object]:
-        return super().state() | {"comparison": self.comparison}
+        return super().state() | {
+            "comparison": self.comparison,
+            "fields": self._fields,
+            "applies": self._kernel.applies,
+        }

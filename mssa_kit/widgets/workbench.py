@@ -4,23 +4,27 @@ from __future__ import annotations
 
 import os
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import anywidget
 import traitlets
 
+from mssa_kit.analysis.alias import ALIAS_RULES
 from mssa_kit.draw.style import PALETTE, stylesheet
 from mssa_kit.draw.views import VIEWS
 from mssa_kit.errors import IRError, KitError
-from mssa_kit.ir import Block, Instruction
-from mssa_kit.passes import PASSES
+from mssa_kit.ir import Block, Function, Instruction
+from mssa_kit.memssa.audit import audit_clobbers
+from mssa_kit.passes import ALL_RULES
 from mssa_kit.widgets import gestures, page
-from mssa_kit.widgets.bench import Bench, Source
+from mssa_kit.widgets.bench import Bench
 from mssa_kit.widgets.changes import Changes
+from mssa_kit.widgets.editing import Source
 from mssa_kit.widgets.executions import Execution
-from mssa_kit.widgets.kernels import KERNELS
+from mssa_kit.widgets.kernels import KERNELS, UPDATER
+from mssa_kit.widgets.stepper import KernelStepper
 
 STATIC = Path(__file__).parent / "static"
 _SCRIPTS = ("dom.js", "editor.js", "canvas.js", "tools.js", "stepper.js", "verdict.js", "workbench.js")
@@ -42,7 +46,8 @@ class Workbench(Bench, anywidget.AnyWidget):
     """Editable IR beside its graphs.
 
     `source` is a function, a module, IR as text, a path, or an example's name; `function` picks one of
-    several. `view` is the tab to start on, and `defs` are blocks to mark as definitions.
+    several. `view` is the tab to start on, `defs` are blocks to mark as definitions, and `off` are
+    rules to switch off.
     """
 
     _esm = "\n".join((STATIC / name).read_text("utf-8") for name in _SCRIPTS)
@@ -57,8 +62,9 @@ class Workbench(Bench, anywidget.AnyWidget):
         *,
         view: str = "memory",
         defs: Iterable[str] = (),
+        off: Iterable[str] = (),
     ) -> None:
-        Bench.__init__(self, source, function, view=view, defs=defs)
+        Bench.__init__(self, source, function, view=view, defs=defs, off=off)
         self._serial = 0  # counts programs, so that a click on an outdated picture can be told
         self._answered: object = None  # the page's last message
         self._refusal = ""
@@ -102,16 +108,35 @@ class Workbench(Bench, anywidget.AnyWidget):
             "function": program.function.name,
             "functions": [function.name for function in program.module],
             "view": self._view,
-            "views": [[name, view.title] for name, view in VIEWS.items()],
-            "kernels": [[name, kernel.title] for name, kernel in KERNELS.items()],
-            "passes": [name for name, each in PASSES.items() if each.transforms],
+            "views": [[name, view.title, view.family in ("", self._family)] for name, view in VIEWS.items()],
+            "kernels": [
+                *([name, kernel.title] for name, kernel in KERNELS.items()),
+                [UPDATER, "The updater"],
+            ],
+            "passes": [kernel.applies for kernel in KERNELS.values() if kernel.applies],
+            "rules": self._rules(),
             "stepper": None if stepper is None else stepper.state(),
             "panels": [
-                [title, page.panel_html(show, program.function)] for title, show in self._panels.items()
+                [title, page.panel_html(show, program.function)] for title, show in self._shown_panels()
             ],
             "canUndo": self._document.can_undo,
             "canRedo": self._document.can_redo,
         }
+
+    def _rules(self) -> list[tuple[str, str, bool]]:
+        """Those that matter to what is on show; and any that is off, so that it cannot be forgotten."""
+        shown = dict(self._stepper.rules if self._stepper else {})
+        shown |= ALIAS_RULES if VIEWS[self._view].asks_aliases else {}
+        shown |= {name: ALL_RULES[name] for name in self.off if name not in shown}
+        return [(name, meaning, name not in self._off) for name, meaning in shown.items()]
+
+    def _shown_panels(self) -> list[tuple[str, Callable[[Function], object]]]:
+        panels = list(self._panels.items())
+        if self._view == "kept" and self._stepper is None:
+            panels.insert(
+                0, ("Each use's clobber", lambda _: audit_clobbers(self._kept().memory, self._alias_off))
+            )
+        return panels
 
     def _obey(self, message: dict[str, Any]) -> None:
         if message.get("do") == "judge":
@@ -157,6 +182,16 @@ class Workbench(Bench, anywidget.AnyWidget):
                 getattr(self, action)()
             case "pick" | "apply" | "go_to_step":
                 getattr(self, action)(value)
+            case "finish":
+                self.step_through(None)
+                self.apply(value)
+            case "rule":
+                self.off = self._off ^ {value}
+            case "input" if isinstance(self._stepper, KernelStepper):
+                self._stepper.chosen |= value
+                self._rerun()
+                if "access" in value:
+                    self._stepper.go_to(0)
             case "kernel":
                 self.step_through(value or None)
             case "input" if isinstance(stepper := self._stepper, Execution):
@@ -185,10 +220,14 @@ class Workbench(Bench, anywidget.AnyWidget):
                 self.delete(row)
             case "replace", Instruction() as row, _:
                 self.replace(row, value)
+            case "walk", Instruction() as row, _:
+                self.step_through("walker", access=row)
+            case "set_optimized" | "address_changed", Instruction() as row, _:
+                getattr(self, action)(row)
             case "add", _, _:
                 self.add(value, block, after=part if isinstance(part, Instruction) else None)
             case "definition", _, _:
-                self._view = "frontiers"
+                self._show_view("frontiers")
                 self.toggle_definition(block)
             case "retarget", _, Block() as target:
                 self._edit(lambda source, new: gestures.redirect(source, value, new), block, target)

@@ -1,6 +1,13 @@
 import sys
 from importlib import import_module
 
-for name in sys.argv[1:] or ["agreement", "interpreter", "verdicts", "verdict_time", "paint"]:
+for name in sys.argv[1:] or [
+    "agreement",
+    "interpreter",
+    "verdicts",
+    "verdict_time",
+    "memory_passes",
+    "paint",
+]:
     print(f"== {name}", flush=True)
     import_module(f"benchmarks.{name}").main()

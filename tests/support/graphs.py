@@ -73,3 +73,25 @@ def accesses_by_function(printed):
     parts = re.split(r"^MemorySSA for function: (.*)\n", printed, flags=re.M)[1:]
     comments = (re.findall(r"^; (?:\d+ = )?Memory.*", body, re.M) for body in parts[1::2])
     return dict(zip((name.strip('"') for name in parts[::2]), comments, strict=True))
+
+
+def uses_by_function(printed):
+    return {
+        name: [a for a in lines if "MemoryUse" in a] for name, lines in accesses_by_function(printed).items()
+    }
+
+
+def diamond(left, right, declarations=""):
+    """The arms are lines, or one text with semicolons between them."""
+    left, right = (
+        arm.replace(";", "\n") if isinstance(arm, str) else "\n".join(arm) for arm in (left, right)
+    )
+    head = "define void @f(ptr %p, ptr %q, i1 %c, i32 %n) {\nentry:\nbr i1 %c, label %left, label %right"
+    arms = f"left:\n{left}\nbr label %join\nright:\n{right}\nbr label %join"
+    return f"{head}\n{arms}\njoin:\nret void\n}}\n{declarations}"
+
+
+def opposite_stores(count):
+    stores = [f"store i32 {n}, ptr @g{n}" for n in range(count)]
+    others = [f"store i32 {-n}, ptr @g{n}" for n in reversed(range(count))]
+    return diamond(stores, others, "".join(f"@g{n} = global i32 0\n" for n in range(count)))

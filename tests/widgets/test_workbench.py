@@ -109,16 +109,19 @@ def test_random_gestures_keep_the_ir_valid_and_can_all_be_undone(start):
         "add": ["load", "store", "call"],
         "retarget": [0, 1],
         "replace": ["fence seq_cst", "ret", "", "unreachable"],
-        "view": [name for name, _ in bench.frame["views"]],
-        "kernel": [*KERNELS, "", "", ""],
-        "apply": ["mem2reg"],
+        "view": [name for name, *_ in bench.frame["views"]],
+        "kernel": [*KERNELS, "updater", "", "", "", "", "", ""],
+        "apply": bench.frame["passes"],
+        "rule": ["objects", "reads", "conflict", "clobber"],
+        **dict.fromkeys(["walk", "set_optimized", "address_changed"], ("",)),
     }
-    for _ in range(200):
+    for _ in range(300):
         action, parts = rng.choice(list(values)), [part["place"] for part in bench.frame["parts"]]
         send(bench, action, value=rng.choice(values[action]), place=rng.choice(parts), to=rng.choice(parts))
         if bench.problem is None and bench.text not in edits:
             edits.add(bench.text)
             assert llvm_accepts(bench.text)
+        bench.kept.verify()
     assert len(edits) > 15
     while bench.frame["canUndo"]:
         bench.undo()
@@ -127,7 +130,9 @@ def test_random_gestures_keep_the_ir_valid_and_can_all_be_undone(start):
 
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_every_step_has_a_sentence_and_lights_up_its_place(kernel):
-    for function in [mk.example("slots"), mk.example("irreducible"), *random_functions(4)]:
+    for function in [*map(mk.example, ["slots", "irreducible", "merge"]), *random_functions(4)]:
+        if kernel == "walker" and not list(mk.memory_ssa(function)):
+            continue
         bench = mk.Workbench(function, defs=[function.blocks[1].name])
         reference = KERNELS[kernel].run
         bench.step_through(kernel, yours=reference)

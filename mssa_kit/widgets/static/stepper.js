@@ -17,7 +17,8 @@ class StepperBar {
     const back = button("◀", "Step back", () => this.by(-1));
     const forward = button("▶", "Step forward", () => this.by(1));
     const close = button("✕", "Close the stepper", () => bench.ask("kernel", ""));
-    const controls = h("div.bar", {}, this.title, back, forward, this.play, this.slider, this.count, close);
+    this.apply = button("Apply", "Apply the pass, and get a verdict", () => bench.ask("finish", this.data.applies));
+    const controls = h("div.bar", {}, this.title, back, forward, this.play, this.slider, this.count, this.apply, close);
     this.element = h("div.stepper", {}, controls, this.why);
   }
 
@@ -49,7 +50,7 @@ class StepperBar {
     this.play.textContent = "Play";
   }
 
-  /** One input of a run. */
+  /** One input of a run, or one setting of a kernel. */
   field([name, value, choices]) {
     const set = (text) => this.bench.ask("input", { [name]: text });
     const box = h("input", { value, title: name, size: Math.max(3, value.length), spellcheck: false, onchange: () => set(box.value) });
@@ -63,6 +64,7 @@ class StepperBar {
     this.fields.hidden = !data?.fields?.length;
     refill(this.fields, [data?.fields, frame.refusal], () => (data?.fields ?? []).map((field) => this.field(field)));
     if (!data) return this.stop();
+    this.apply.hidden = !data.applies;
     this.title.textContent = data.title;
     this.count.textContent = `${data.index + 1} / ${data.count}`;
     this.slider.max = data.count - 1;

@@ -15,11 +15,12 @@ const KEYS = [
 
 function topBar(bench) {
   const { frame } = bench;
-  const tabs = frame.views.map(([name, title]) =>
+  const others = frame.views.filter(([, , isTab]) => !isTab);
+  const tabs = frame.views.filter(([, , isTab]) => isTab).map(([name, title]) =>
     h("button", { type: "button", title, role: "tab", "aria-selected": name === frame.view, onclick: () => bench.ask("view", name) }, title),
   );
   return [
-    h("div.tabs", { role: "tablist" }, ...tabs),
+    h("div.tabs", {}, h("div.tabs", { role: "tablist" }, ...tabs), menu("More", others, (name) => bench.ask("view", name))),
     h(
       "div.group",
       {},
@@ -32,6 +33,24 @@ function topBar(bench) {
       menu("Export", ["svg", "png", "pdf"].map((f) => [f, f.toUpperCase()]), (format) => bench.ask("export", format)),
     ),
   ];
+}
+
+function ruleBoxes(bench) {
+  const box = ([name, meaning, checked]) =>
+    h(checked ? "label" : "label.bad", { title: meaning }, h("input", { type: "checkbox", checked, title: meaning, onchange: () => bench.ask("rule", name) }), name);
+  return [h("span.hint", {}, "Rules"), ...bench.frame.rules.map(box)];
+}
+
+/** The buttons that a view adds for a row that touches memory. */
+function accessButtons(bench) {
+  const act = (label, title, action) => button(label, title, () => bench.gesture(action));
+  if (bench.frame.view === "kept") {
+    return [
+      act("set_optimized", "Walk afresh, and cache the answer", "set_optimized"),
+      act("address_changed", "Reset the caches that a new address can affect", "address_changed"),
+    ];
+  }
+  return bench.frame.view === "clobbers" || bench.frame.stepper?.title === "The walker" ? [act("Walk", "Step along its walk", "walk")] : [];
 }
 
 function edgeMenus(bench, block) {
@@ -52,11 +71,14 @@ function selectionBar(bench) {
       ? bench.frame.stepper.isReplay
         ? "A dashed arrow goes from a load to the write that it really read. Close the replay to edit."
         : "The kernel is changing the code. Edit the text, or close the stepper to edit here."
-      : bench.showsRows
-        ? "Click a row or a block. Drag a row to move it; double-click to edit it."
-        : "Click a block to see more, or to change its edges.";
+      : bench.frame.view === "aliases"
+        ? "A cell compares the instruction above it with the one to its right. Click it for the reason."
+        : bench.showsRows
+          ? "Click a row or a block. Drag a row to move it; double-click to edit it."
+          : "Click a block to see more, or to change its edges.";
     return [h("span.hint", {}, hint)];
   }
+  if (bench.frame.view === "aliases") return [h("span.hint", {}, "Its answers are to its left and below it. Click one for the reason.")];
   const block = bench.partAt(part.block ?? part.place);
   const add = (kind) => button("+ " + kind, `Add a ${kind}`, () => bench.gesture("add", { value: kind }));
   const movable = part.text && !part.fixed;
@@ -66,6 +88,7 @@ function selectionBar(bench) {
     part.text && button("Edit", "Edit in place", () => bench.editSelected()),
     movable && button("Delete", "Delete", () => bench.gesture("delete")),
     ...(bench.showsRows ? ["load", "store", "call"].map(add) : []),
+    ...(part.isAccess ? accessButtons(bench) : []),
     bench.frame.view === "frontiers" &&
       button(block.isDefinition ? "☑ Definition" : "☐ Definition", "Toggle as a definition", () => bench.gesture("definition")),
     ...(movable ? [] : edgeMenus(bench, block)),

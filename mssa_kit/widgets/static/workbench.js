@@ -20,6 +20,7 @@ class Bench {
     this.top = h("div.bar.top");
     this.picker = h("div.bar.picker");
     this.tools = h("div.bar.tools");
+    this.rules = h("div.bar.rules");
     this.about = h("p.about");
     this.news = h("div.news", { "aria-live": "polite" });
     this.panels = h("div.panels");
@@ -38,7 +39,7 @@ class Bench {
     const stage = h("div.stage", {}, this.canvas.element, keys, this.busy);
     this.main = h("div.main", {}, left, h("div.right", {}, h("div.strip", {}, this.tools, corner), stage));
     this.root = h("div", { className: "mk", "data-lm-suppress-shortcuts": "true" });
-    this.root.append(this.top, this.stepper.element, this.main, this.verdict.element, h("div.status", {}, this.news, this.about), this.panels);
+    this.root.append(this.top, this.stepper.element, this.rules, this.main, this.verdict.element, h("div.status", {}, this.news, this.about), this.panels);
     this.canvas.element.onkeydown = (event) => {
       const action = keyAction(this, event);
       if (!action) return;
@@ -128,7 +129,7 @@ class Bench {
     if (followInText && document.activeElement !== this.editor.area) this.editor.reveal(line);
     this.about.replaceChildren(...prose(relation?.sentence ?? ""));
     const { serial, view, editable } = this.frame;
-    refill(this.tools, [this.selected, serial, view, editable], () => selectionBar(this));
+    refill(this.tools, [this.selected, serial, view, editable, this.frame.stepper?.title], () => selectionBar(this));
   }
 
   showNews({ problem, refusal, changes, notes }) {
@@ -159,6 +160,8 @@ class Bench {
     this.root.dataset.serial = frame.serial;
     this.stepper.show(frame);
     refill(this.top, [frame.view, frame.canUndo, frame.canRedo], () => topBar(this));
+    this.rules.hidden = !frame.rules.length;
+    refill(this.rules, frame.rules, () => ruleBoxes(this));
     this.picker.hidden = frame.functions.length < 2;
     refill(this.picker, [frame.function, frame.functions, frame.partial], () => [
       menu("Function", frame.functions.map((name) => [name, "@" + name]), (name) => this.ask("pick", name), frame.function),
@@ -181,7 +184,7 @@ class Bench {
   chooseHeight() {
     const picture = (this.canvas.svg?.viewBox.baseVal.height ?? 0) + 50;
     const text = this.frame.text.split("\n").length * LINE_HEIGHT + 12;
-    const room = Math.max(340, window.innerHeight - (this.frame.stepper ? 310 : 240));
+    const room = Math.max(340, window.innerHeight - (this.frame.stepper ? 310 : 240) - (this.frame.rules.length ? 26 : 0));
     this.main.style.height = Math.min(room, Math.max(300, picture, Math.min(text, 440))) + "px";
   }
 

@@ -1,0 +1,161 @@
+"""A MemorySSA that lives through the workbench's edits, as a compiler's lives through its passes.
+
+The workbench only has the text before and after an edit. So we set the new function back to the old order,
+and let the updater make each difference. A row that was edited in place keeps its access, and its cache.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from mssa_kit.draw.relations import named
+from mssa_kit.errors import KitError
+from mssa_kit.ir import Block, Function, Instruction, Value
+from mssa_kit.memssa import MemorySSA, MemoryUse, memory_ssa
+from mssa_kit.memssa.optimise import optimise_uses
+from mssa_kit.memssa.updater import Updater
+from mssa_kit.memssa.walker import Walker
+from mssa_kit.steps import Step, TooManySteps, Trace
+from mssa_kit.widgets.matching import match
+
+Script = Callable[[bool], tuple[MemorySSA, Trace | None]]  # does an update on a copy; with steps, if asked
+
+
+@dataclass(frozen=True, eq=False)
+class Kept:
+    memory: MemorySSA  # never changed: an edit makes a new `Kept`, so that undo works
+    news: str = ""
+    script: Script | None = None
+
+    @classmethod
+    def built(cls, function: Function, off: Iterable[str], news: str = "") -> Kept:
+        return cls(optimise_uses(memory_ssa(function), off), news)
+
+    def steps(self) -> list[Step]:
+        """How the last edit was made."""
+        try:
+            trace = self.script(True)[1] if self.script else None
+        except TooManySteps as problem:
+            return [Step(f"That edit took too many steps: {problem}.")]
+        if trace is None:
+            return [Step(self.news or "Move, add or delete a row. The updater's steps will be shown here.")]
+        return [*trace.steps, Step("The update is finished. Make another edit.")]
+
+    def after_edit(self, function: Function) -> Kept:
+        old = self.memory
+        if function is old.function:
+            return self
+        split = _split_between(old.function, function)
+        if split is None and _shape(old.function) != _shape(function):
+            return Kept.built(
+                function, (), "The updater cannot follow that change of edges, so MemorySSA was rebuilt."
+            )
+
+        def script(tracing: bool) -> tuple[MemorySSA, Trace | None]:
+            return _split(old, *split, tracing) if split else _follow(old, function, tracing)
+
+        return Kept(script(False)[0].copied_to(function), "", script)
+
+    def with_set_optimized(self, row: Instruction | None, off: Iterable[str]) -> Kept:
+        memory = self.memory.copied_to(self.memory.function)
+        walker = Walker(memory, off)
+        accesses = (
+            [memory.use_or_def(row)] if row else [each for each in memory if isinstance(each, MemoryUse)]
+        )
+        for access in accesses:
+            access.set_optimized(walker.fresh_clobber(access))
+        if row and (clobber := accesses[0].optimized):
+            return Kept(memory, f"`{row!r}` now has {named(clobber)} as its cached clobber.")
+        return Kept(memory, "Each use now has the answer of a fresh walk in its cache.")
+
+    def with_address_changed(self, row: Instruction) -> Kept:
+        updater = Updater(self.memory.copied_to(self.memory.function))
+        reset = len(updater.address_changed(row))
+        return Kept(updater.memory, f"It looked at {updater.work} accesses, and reset the cache of {reset}.")
+
+
+def _shape(function: Function) -> list[tuple[str, list[str]]]:
+    return [(block.name, [successor.name for successor in block.successors]) for block in function.blocks]
+
+
+def _split_between(old: Function, new: Function) -> tuple[Block, Block] | None:
+    """The edge of `old` whose splitting gives just `new`, if there is one."""
+    known = {block.name for block in old.blocks}
+    added = [block for block in new.blocks if block.name not in known]
+    if len(added) != 1 or not added[0].predecessors or len(added[0].successors) != 1:
+        return None
+    try:
+        edge = old[added[0].predecessors[0].name], old[added[0].successors[0].name]
+        is_same = str(_split(memory_ssa(old), *edge, False)[0].function) == str(new)
+    except KitError:
+        return None
+    return edge if is_same else None
+
+
+def _split(old: MemorySSA, source: Block, target: Block, tracing: bool) -> tuple[MemorySSA, Trace | None]:
+    memory = old.copied_to(old.function.copy())
+    trace = Trace(memory.function, always_code=True) if tracing else None
+    Updater(memory, trace).split_edge(source.name, target.name)
+    return memory, trace
+
+
+def _follow(old: MemorySSA, new: Function, tracing: bool) -> tuple[MemorySSA, Trace | None]:
+    stage = new.copy()
+    found = match(old.function, stage)
+    twins = {was: now for now, was in found.was.items()}
+    wanted_above = {now: now.next for now in stage.instructions()}
+    added = [now for now in wanted_above if now not in found.was]
+    ghosts = _set_back(old.function, stage, twins, set(found.moved))
+    memory = old.copied_to(stage, twins)
+    trace = Trace(stage, always_code=True) if tracing else None
+    if trace:
+        trace("This is MemorySSA as it was before the edit.", [*ghosts, *found.moved, *added], memory=memory)
+    updater = Updater(memory, trace)
+    with updater.batch():
+        for ghost in ghosts:
+            updater.forget(ghost)
+        for ghost in ghosts:
+            ghost.block.unlink(ghost)
+        for now in reversed([*wanted_above]):
+            if (now in found.moved or now not in found.was) and (anchor := wanted_above[now]):
+                if now in memory.access_of:
+                    updater.move(now, anchor)
+                else:
+                    now.block.unlink(now)
+                    anchor.block.insert(now, anchor)
+        for now in wanted_above:
+            updater.reclassify(now)
+    if trace:
+        for now in found.edited:
+            if now in memory.access_of:
+                trace(
+                    "This row was edited, and nobody told MemorySSA. Every cache stays.",
+                    now,
+                    changed=True,
+                    memory=memory,
+                )
+    return memory, trace
+
+
+def _set_back(
+    old: Function, stage: Function, twins: dict[Instruction, Instruction], moved: set[Instruction]
+) -> list[Instruction]:
+    """Put moved rows where they were, and bring back deleted ones as ghosts. Returns the ghosts."""
+    ghosts = {was: was.clone(()) for was in old.instructions() if was not in twins}
+    twins.update(ghosts)
+    values: dict[Value, Value] = {**dict(twins.items()), **dict(zip(old.blocks, stage.blocks, strict=True))}
+    values.update(zip(old.arguments, stage.arguments, strict=False))
+    for was, ghost in ghosts.items():
+        ghost.name = stage.claim_name(ghost.name)
+        # Operands are for show only, so a ghost joins no list of uses.
+        ghost.operands = [values.get(operand, operand) for operand in was.operands]
+    for before, block in zip(old.blocks, stage.blocks, strict=True):
+        anchor = block.terminator
+        for was in reversed(list(before)[:-1]):
+            if twins[was] in moved:
+                twins[was].block.unlink(twins[was])
+            if twins[was].parent is None:
+                block.insert(twins[was], anchor)
+            anchor = twins[was]
+    return list(ghosts.values())

@@ -1,0 +1,30 @@
+"""Our passes beside LLVM's, on generated programs."""
+
+import mssa_kit as mk
+
+from support.tools import opt
+
+MEMORY_PASSES = {
+    "load-elim": ("early-cse<memssa>", "load"),
+    "dse": ("dse", "store"),
+    "mldst-motion": ("mldst-motion", "store"),
+    "mldst-motion<classic>": ("mldst-motion", "store"),
+}
+
+
+def after(text, passes):
+    function = mk.parse(text)
+    mk.run_passes(function, f"{passes},verify,verify<memoryssa>")
+    return function
+
+
+def removed_beside_llvm(seeds):
+    totals = {name: [0, 0] for name in MEMORY_PASSES}
+    for seed in seeds:
+        text = str(mk.random_program(seed, 80, twins=seed % 3 == 0).module)
+        for name, (peer, opcode) in MEMORY_PASSES.items():
+            versions = mk.parse(text), after(text, name), mk.parse(opt(text, peer))
+            before, ours, theirs = (sum(i.opcode == opcode for i in f.instructions()) for f in versions)
+            totals[name][0] += before - ours
+            totals[name][1] += before - theirs
+    return totals
