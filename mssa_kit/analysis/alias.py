@@ -66,11 +66,11 @@ class Location(NamedTuple):
 
     def __str__(self) -> str:
         if self.anywhere:
-            return f"anywhere around {self.address.base.ref}"
+            return f"whole object behind {self.address.base.ref}"
         return (
             f"{self.size} byte{'s' * (self.size != 1)} at {self.address}"
             if self.size < math.inf
-            else f"from {self.address} on"
+            else f"bytes from {self.address} on"
         )
 
 
@@ -137,7 +137,7 @@ class AliasAnalysis:
         if not self.is_steady(base, horizon):
             return Alias("may", "iterations", "{} may have had another value in that iteration", (base,))
         if a.anywhere or b.anywhere:
-            return Alias("may", "", "one of them may be anywhere around {}", (base,))
+            return Alias("may", "", "one of them may be anywhere in the object behind {}", (base,))
         return self._by_distance(a, b, horizon)
 
     def _by_object(self, a: Location, b: Location) -> Alias | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import inspect
+import re
 import textwrap
 from collections.abc import Callable
 from typing import Any
@@ -16,9 +17,7 @@ def without_tracing(source: str) -> str:
     dropped: set[int] = set()
     for node in ast.walk(root):
         match node:
-            case ast.If(
-                test=ast.Name(id="trace") | ast.BoolOp(op=ast.And(), values=[ast.Name(id="trace"), *_])
-            ):
+            case ast.If(test=test) if re.match(r"(\w+\._?)?trace\b", ast.unparse(test)):
                 pass
             case (
                 ast.FunctionDef(name="show")

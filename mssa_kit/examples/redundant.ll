@@ -1,4 +1,4 @@
-; Three loads that are not needed, or so it seems, and a store that is overwritten on both paths.
+; Three loads, of which two are not needed, and a store that is overwritten on both paths.
 @g = global i32 0
 @h = global i32 0
 

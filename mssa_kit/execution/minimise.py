@@ -4,7 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator
 
-from mssa_kit.execution.inputs import NULL_ADDRESS, RETURNS, ROOMY, Address, Input, Question, plain_answer
+from mssa_kit.execution.inputs import (
+    NEVER_RETURNS,
+    NULL_ADDRESS,
+    RETURNS,
+    ROOMY,
+    UNWINDS,
+    Address,
+    Input,
+    Question,
+    plain_answer,
+)
 from mssa_kit.execution.trials import Pair, Trial
 from mssa_kit.execution.values import Datum, signed
 
@@ -66,7 +76,8 @@ def _simpler_answers(question: Question, given: Input) -> Iterator[Input]:
     type_, value = given.answers[question]
     values: list[Datum] = [None] if question.kind == "write" and value is not None else []
     if question.kind == "ending" and value != RETURNS:
-        values.append(RETURNS)
+        # A `nounwind` callee that is told to unwind just never returns, and the input should say that.
+        values += [RETURNS, NEVER_RETURNS] if value == UNWINDS else [RETURNS]
     elif type(value) is int:
         bits = getattr(type_, "bits", 1)
         number = signed(value, bits) if bits > 1 else value

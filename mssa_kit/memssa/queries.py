@@ -23,7 +23,7 @@ class Query(NamedTuple):
         if self.location is None:
             text = f"all that `{self.instruction!r}` touches"
         else:
-            text = f"{'the bytes' if self.location.anywhere else 'the'} {self.location}"
+            text = f"the {self.location}"
         return text if self.horizon == SAME_ITERATION else f"{text}, as of a later iteration"
 
 

@@ -44,7 +44,7 @@ class Walker:
         self.asked = 0  # alias questions so far
         self._trace: Trace | None = None
         self._skipped: MemoryAccess | None = None
-        self._limit = self._edges = 0
+        self._spent = self._edges = 0
         self._cleared: set[State] = set()
         self._answers: dict[Instruction, str] = {}
 
@@ -125,7 +125,7 @@ class Walker:
         return arrived
 
     def stops_at(self, write: MemoryDef, query: Query, behind: MemoryAccess | None = None) -> bool:
-        if self.asked >= self._limit:
+        if self._spent >= self.budget:
             if self._trace:
                 self._show(
                     f"The budget of {self.budget} steps is spent. Stopping early is always safe.",
@@ -134,9 +134,10 @@ class Walker:
                 )
             return True
         if (write, query) in self._cleared:
-            self.asked += not self.bold  # LLVM pays again, and so runs out sooner
+            self._spent += not self.bold  # LLVM pays again, and so runs out sooner
             return False
         self.asked += 1
+        self._spent += 1
         effect = self._effect(write, query)
         stops = effect.kind is not ModRef.NONE and (query.location is None or effect.kind is not ModRef.REF)
         if not stops:
@@ -184,7 +185,7 @@ class Walker:
             self.aliases = ModRefAnalysis(self.memory.tree.graph, self.aliases.off, self.bold)
         is_plain = isinstance(instruction, LoadOrStore)
         query = Query(instruction, self.aliases.footprint(instruction).named[0][0] if is_plain else None)
-        self._trace, self._limit = trace, self.asked + self.budget
+        self._trace, self._spent = trace, 0
         self._origin, self._answers, self._cleared, self._edges = query.instruction, {}, set(), 0
         if trace:
             self._show(
@@ -203,14 +204,14 @@ class Walker:
     ) -> None:
         assert self._trace is not None
         looking: dict[str, Any] = {"looking_for": str(query)} if query else {}
-        spent = f"{self.asked - self._limit + self.budget} of {self.budget}"
+        spent = f"{self._spent} of {self.budget}"
         self._trace(
             why,
             [version, *also],
             arrows=[(self._origin, version)],
             answer=self._answers,
             memory=self.memory,
-            steps=spent,
+            budget_spent=spent,
             **looking,
         )
 

@@ -93,7 +93,7 @@ def refuse_conflict(other: Instruction, moving: LoadOrStore, job: Job) -> Refusa
 
 def no_twin(access: LoadOrStore, half: Half) -> Refusal:
     return Refusal(
-        "address", f"{half.other(access.block).ref} has no like {access.opcode} that is free to move"
+        "address", f"{half.other(access.block).ref} has no matching {access.opcode} that could move"
     )
 
 

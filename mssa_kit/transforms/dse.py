@@ -165,5 +165,5 @@ def _why_unseen(store: Store, overwritten_by: Instruction | None, is_local: bool
         return "nothing reads it before its slot's lifetime ends"
     if overwritten_by:
         writer = "its own next run" if overwritten_by is store else f"`{overwritten_by!r}`"
-        return f"nothing can read it before it is overwritten, as by {writer}"
+        return f"nothing can read it before a later write, such as {writer}"
     return "nothing reads it" + (" before its object ends with the function" if is_local else ", on any path")
