@@ -115,4 +115,7 @@ def growth_chart(
         chart.label(axes, title, x, y if axes is chart.axes[0] else "")
     for axes in chart.axes:
         axes.autoscale()
+    for axes in chart.axes[: 1 if lines else None]:
+        low, high = axes.get_ylim()
+        axes.set_ylim(low, high * (high / low) ** 0.2)  # room for the legend
     return chart

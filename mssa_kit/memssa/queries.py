@@ -20,10 +20,7 @@ class Query(NamedTuple):
     horizon: float = SAME_ITERATION
 
     def __str__(self) -> str:
-        if self.location is None:
-            text = f"all that `{self.instruction!r}` touches"
-        else:
-            text = f"the {self.location}"
+        text = f"the {self.location}" if self.location else f"the memory of `{self.instruction!r}`"
         return text if self.horizon == SAME_ITERATION else f"{text}, as of a later iteration"
 
 

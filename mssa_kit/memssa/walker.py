@@ -204,12 +204,12 @@ class Walker:
     ) -> None:
         assert self._trace is not None
         looking: dict[str, Any] = {"looking_for": str(query)} if query else {}
+        looking |= {"answer": self._answers} if self._answers else {}
         spent = f"{self._spent} of {self.budget}"
         self._trace(
             why,
             [version, *also],
             arrows=[(self._origin, version)],
-            answer=self._answers,
             memory=self.memory,
             budget_spent=spent,
             **looking,

@@ -100,7 +100,7 @@ class Workbench(Bench, anywidget.AnyWidget):
             "refusal": refusal,
             "notes": program.module.notes,
             "changes": self._changes.summary,
-            "changed": self._changes.places,
+            "changed": self._changes.places if stepper is None or stepper.shows_the_bench else [],
             "select": selected,
             "parts": page.parts(now),
             "editable": stepper is None or stepper.shows_the_bench,

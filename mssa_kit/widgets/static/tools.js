@@ -70,7 +70,7 @@ function selectionBar(bench) {
     const hint = !bench.frame.editable
       ? bench.frame.stepper.isReplay
         ? "A dashed arrow goes from a load to the write that it really read. Close the replay to edit."
-        : "The kernel is changing the code. Edit the text, or close the stepper to edit here."
+        : `This is the code halfway. Edit the text, or ${bench.frame.view === "kept" ? "go to the last step" : "close the stepper"} to edit here.`
       : bench.frame.view === "aliases"
         ? "A cell compares the instruction above it with the one to its right. Click it for the reason."
         : bench.showsRows

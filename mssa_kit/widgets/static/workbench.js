@@ -184,7 +184,8 @@ class Bench {
   chooseHeight() {
     const picture = (this.canvas.svg?.viewBox.baseVal.height ?? 0) + 50;
     const text = this.frame.text.split("\n").length * LINE_HEIGHT + 12;
-    const room = Math.max(340, window.innerHeight - (this.frame.stepper ? 310 : 240) - (this.frame.rules.length ? 26 : 0));
+    const bars = (this.frame.stepper ? 310 : 240) + (this.frame.rules.length ? 26 : 0) + (this.frame.panels.length ? 100 : 0);
+    const room = Math.max(340, window.innerHeight - bars);
     this.main.style.height = Math.min(room, Math.max(300, picture, Math.min(text, 440))) + "px";
   }
 
