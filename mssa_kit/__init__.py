@@ -45,6 +45,10 @@ if TYPE_CHECKING:
     from mssa_kit.reading import load as load
     from mssa_kit.reading import parse as parse
     from mssa_kit.reading import parse_module as parse_module
+    from mssa_kit.sinking.bound import phi_bound as phi_bound
+    from mssa_kit.sinking.gvn_sink import gvn_sink as gvn_sink
+    from mssa_kit.sinking.modelled import predict_phis as predict_phis
+    from mssa_kit.sinking.numberings import value_numbers as value_numbers
     from mssa_kit.steps import Trace as Trace
     from mssa_kit.transforms.dse import dse as dse
     from mssa_kit.transforms.load_elim import load_elim as load_elim
@@ -80,6 +84,10 @@ _HOMES = {
     "memssa.walker": "Walker",
     "passes": "run_passes",
     "reading": "example examples from_c load parse parse_module",
+    "sinking.bound": "phi_bound",
+    "sinking.gvn_sink": "gvn_sink",
+    "sinking.modelled": "predict_phis",
+    "sinking.numberings": "value_numbers",
     "steps": "Trace",
     "transforms.dse": "dse",
     "transforms.load_elim": "load_elim",

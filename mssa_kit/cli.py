@@ -21,6 +21,7 @@ from mssa_kit.transforms.report import Report
 VIEW_NAMES = (
     *("cfg", "dominators", "post-dominators", "loops", "frontiers"),
     *("memory", "memoryssa", "aliases", "clobbers", "kept"),
+    *("numbers", "bound", "compare"),
 )
 
 

@@ -18,6 +18,8 @@ from mssa_kit.ir.parser.cursor import suggestion
 from mssa_kit.memssa import MemorySSA, memory_ssa
 from mssa_kit.memssa.optimise import optimise_uses, with_clobbers
 from mssa_kit.rules import Rules, switched_off
+from mssa_kit.sinking.alike import SINK_RULES
+from mssa_kit.sinking.gvn_sink import gvn_sink
 from mssa_kit.transforms.diamonds import MOTION_RULES
 from mssa_kit.transforms.dse import STORE_RULES, dse
 from mssa_kit.transforms.load_elim import LOAD_RULES, load_elim
@@ -48,7 +50,7 @@ class Pass:
     run: Callable[..., str | Report | None]  # a printer returns its text
     transforms: bool = False
     rules: Rules = field(default_factory=dict)
-    switches: tuple[str, ...] = ()
+    switches: tuple[str, ...] = ()  # one that ends in `=` takes a number
 
 
 def _mem2reg(subject: Subject) -> None:
@@ -100,6 +102,16 @@ PASSES = {
     "mldst-motion": _on_memory(
         "merge loads and stores out of diamonds", mldst_motion, MOTION_RULES, "classic"
     ),
+    "gvn-sink": _on_memory(
+        "merge what the arms of a join have in common",
+        gvn_sink,
+        SINK_RULES,
+        "far",
+        "instruction=",
+        "phi=",
+        "split=",
+        "depth=",
+    ),
 }
 ALL_RULES = {name: meaning for each in PASSES.values() for name, meaning in each.rules.items()}
 
@@ -131,14 +143,19 @@ def _choose(text: str, off: Collection[str]) -> Chosen:
             f"there is no pass `{text}`{suggestion(text, PASSES) or '.'} The passes are: {', '.join(PASSES)}"
         )
     found, words = PASSES[name], [word.strip() for word in words if word.strip()]
-    options: dict[str, object] = {word: True for word in words if word in found.switches}
+    options: dict[str, object] = {}
+    named = []
     for word in words:
-        if word not in options and not (found.rules and word.startswith("no-")):
+        key, equals, value = (part.strip() for part in word.partition("="))
+        if key + equals in found.switches:
+            options[key] = number(key, value) if equals else True
+        elif found.rules and word.startswith("no-"):
+            named.append(word[3:])
+        else:
             known = [*found.switches, *(f"no-{rule}" for rule in found.rules)]
             raise KitError(f"`{name}` has no option `{word}`. Its options are: {', '.join(known) or 'none'}")
     if found.rules:
-        named = switched_off([word[3:] for word in words if word not in options], found.rules)
-        options["off"] = named | (found.rules.keys() & off)
+        options["off"] = switched_off(named, found.rules) | (found.rules.keys() & off)
     return Chosen(name, found.transforms, partial(found.run, **options))
 
 
@@ -164,3 +181,9 @@ def run_passes(target: Function | Module, pipeline: str, *, obey_optnone: bool =
 def is_optnone(function: Function) -> bool:
     """Clang marks functions so at -O0, and `opt` then leaves them as they are."""
     return "optnone" in function.module.expand(function.attributes)
+
+
+def number(name: str, text: str) -> float:
+    if not re.fullmatch(r"-?[0-9]{1,9}([.][0-9]{1,9})?", text.strip()):
+        raise KitError(f"`{name}` must be a number, such as 2 or 0.5, and not {text!r}")
+    return float(text)

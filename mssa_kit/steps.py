@@ -58,6 +58,7 @@ class Step:
     notes: dict[str, dict[str, str]] = field(default_factory=dict)  # those that say something of each place
     labels: dict[str, Label] | None = None
     arrows: tuple[tuple[str, str], ...] = ()  # from one row to another
+    table: tuple[tuple[str, ...], ...] = ()  # its first row is the heading
     code: str | None = None  # the function's text, once the kernel has changed it
 
 
@@ -85,13 +86,15 @@ class Trace(Tabular):
         *,
         changed: bool = False,
         arrows: Iterable[tuple[object, object]] = (),
+        table: Iterable[Iterable[object]] = (),
         **state: object,
     ) -> None:
         """Record a step.
 
         `at` is a block, an instruction, an edge as `(source, target)`, or a list of these. Each keyword is
         state to show: a set or list of blocks is marked on the graph, and a dict keyed by blocks is written
-        on them. `arrows` join pairs of rows. Pass `changed=True` after changing the function.
+        on them. `arrows` join pairs of rows, and `table` is shown as one.
+        Pass `changed=True` after changing the function.
         """
         if len(self.steps) == MAX_STEPS:
             raise TooManySteps(f"only the first {MAX_STEPS:,} steps are kept")
@@ -116,8 +119,9 @@ class Trace(Tabular):
         ends = tuple(
             (a, b) for start, end in arrows for a in self._places_of(start) for b in self._places_of(end)
         )
+        rows = tuple(tuple(map(str, row)) for row in table)
         self.steps.append(
-            Step(str(why), tuple(self._places_of(at)), texts, marks, notes, labels, ends, self._code)
+            Step(str(why), tuple(self._places_of(at)), texts, marks, notes, labels, ends, rows, self._code)
         )
 
     def _places_of(self, thing: object) -> Iterator[str]:

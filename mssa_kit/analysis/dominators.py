@@ -5,7 +5,9 @@ Blocks that the entry cannot reach are left out, as LLVM leaves them out.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mssa_kit.analysis.graph import (
@@ -106,9 +108,51 @@ class DominatorTree(Drawable):
         for block in graph.preorder[1:]:
             self.children[idom[block]].append(block)
             self.level[block] = self.level[idom[block]] + 1
-        self.preorder, postorder = depth_first([self.root], self.children)
-        self.entered = {block: index for index, block in enumerate(self.preorder)}
-        self._left = {block: index for index, block in enumerate(postorder)}
+        self._rank = graph.rank
+
+    # These are worked out on demand, so that a run of `add_split` calls need not pay for them each time.
+    @cached_property
+    def graph(self) -> Graph:
+        return control_flow(self.function)
+
+    @cached_property
+    def _orders(self) -> tuple[list[Block], list[Block]]:
+        return depth_first([self.root], self.children)
+
+    @property
+    def preorder(self) -> list[Block]:
+        return self._orders[0]
+
+    @cached_property
+    def entered(self) -> dict[Block, int]:
+        return {block: index for index, block in enumerate(self.preorder)}
+
+    @cached_property
+    def _left(self) -> dict[Block, int]:
+        return {block: index for index, block in enumerate(self._orders[1])}
+
+    def add_split(self, middle: Block) -> bool:
+        """Take in a block that has been put on some edges, if it dominates nothing. False if it may."""
+        [target], rank, sources = middle.successors, self._rank, middle.predecessors
+        is_forward = all(source in rank and rank[source] < rank[target] for source in sources)
+        if not is_forward or not any(
+            rank.get(other, math.inf) < rank[target] for other in target.predecessors
+        ):
+            return False
+        parent = sources[0]
+        for other in sources:
+            while parent is not other:
+                parent, other = (
+                    (self.idom[parent], other)
+                    if self.level[parent] > self.level[other]
+                    else (parent, self.idom[other])
+                )
+        self.idom[middle], self.level[middle], self.children[middle] = parent, self.level[parent] + 1, []
+        self.children[parent].append(middle)
+        rank[middle] = max(rank[source] for source in sources)
+        for outdated in ("graph", "_orders", "entered", "_left"):
+            vars(self).pop(outdated, None)
+        return True
 
     @property
     def is_post(self) -> bool:

@@ -105,9 +105,13 @@ class ModRefAnalysis(AliasAnalysis):
             if self.is_private(object_) and (
                 isinstance(object_, Alloca) or not has_attribute(call, "returns_twice")
             ):
-                return _because(
-                    NONE, "escape", "the address of {} never escapes, so the callee cannot know it", object_
+                why = "the address of {} never escapes, so the callee cannot know it"
+                why = (
+                    "{} is `noalias` and is not handed on, so the callee may not use it"
+                    if rule == "noalias"
+                    else why
                 )
+                return _because(NONE, "escape", why, object_)
         verb = {REF: "read", MOD: "write", MOD_REF: "read and write"}[kind]
         return _because(
             kind, "", "it may {} whatever it can reach, and it may reach {}", verb, location.address.base

@@ -12,6 +12,7 @@ from mssa_kit.draw.picture import Picture
 from mssa_kit.draw.views import Scene, view_named
 from mssa_kit.ir import Function, Module
 from mssa_kit.memssa import MemorySSA
+from mssa_kit.sinking.numberings import Numberings
 
 
 def picture(function: Function, view: str = "memory") -> Picture:
@@ -35,6 +36,8 @@ def picture_of(thing: object) -> Picture:
             return view_named("frontiers").draw(
                 Scene(thing.function, defs=[b.name for b in thing.defs], single=True)
             )
+        case Numberings():
+            return picture(thing.function, "numbers")
         case AliasMatrix():
             return matrix(thing)
         case MemorySSA():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mssa_kit.draw.layout import Frame, Layout, Remembered, arrange
@@ -12,7 +13,7 @@ from mssa_kit.steps import Step
 
 HEADER, ROW, PAD = 22, 20, 8
 LANES = (14, 19, 24)
-BADGE = 16
+BADGE, CELL = 16, 32
 _FIXED_BADGES = {"defs": ("d", "def"), "phi": ("φ", "phi")}
 
 
@@ -26,12 +27,16 @@ class Row:
     tip: str = ""
     targets: tuple[str, ...] = ()
     note: str = ""  # written left of the chip
+    cells: Sequence[
+        tuple[str, str]
+    ] = ()  # a text and a colour for each of some narrow columns at the right end
+    tint: str = ""
 
     @property
     def width(self) -> float:
         chip = text_width(self.chip, "small") + 2 * PAD if self.chip else 0
         note = text_width(self.note, "small") + PAD if self.note else 0
-        return text_width(self.text, self.style) + note + chip + 2 * PAD
+        return text_width(self.text, self.style) + note + chip + CELL * len(self.cells) + 2 * PAD
 
 
 @dataclass
@@ -43,11 +48,12 @@ class Card:
     dead: bool = False
     least_width: float = 72
     note: str = ""  # written at the right end of the header
+    columns: Sequence[str] = ()  # headings for its rows' cells
 
     @property
     def size(self) -> tuple[float, float]:
         header = text_width(self.title) + 2 * PAD + (text_width(self.note, "small") + 10 if self.note else 6)
-        widest = max([header, self.least_width, *(row.width for row in self.rows)])
+        widest = max([header + CELL * len(self.columns), self.least_width, *(row.width for row in self.rows)])
         return round(widest), HEADER + ROW * len(self.rows) + (3 if self.rows else 2)
 
 
@@ -166,6 +172,8 @@ def _card(card: Card, frame: Frame, step: Step) -> Group:
     ]
     if card.note:
         shapes.append(Text(frame.right - PAD, top + 16, card.note, "label-use", "end"))
+    for column, heading in enumerate(reversed(card.columns), 1):
+        shapes.append(Text(frame.right - 3 - (column - 0.5) * CELL, top + 15, heading, "small", "middle"))
     for index, row in enumerate(card.rows):
         shapes.append(_row(row, frame, top + HEADER + ROW * index, row.place in step.at))
     outline = "outline-focus" if focused else "outline-dead" if card.dead else "outline"
@@ -178,6 +186,16 @@ def _card(card: Card, frame: Frame, step: Step) -> Group:
 
 def _row(row: Row, frame: Frame, top: float, focused: bool) -> Group:
     shapes: list[Shape] = [Box(frame.left + 1, top, frame.width - 2, ROW, "tint-focus" if focused else "row")]
+    if row.tint:
+        shapes.append(Box(frame.left + 2, top + 1, frame.width - 4, ROW - 2, f"tint-{row.tint}", 3))
+    for column, (text, kind) in enumerate(reversed(row.cells), 1):
+        left = frame.right - 2 - column * CELL
+        shapes += [
+            Box(left, top + 2, CELL - 2, ROW - 4, "outline-bad" if kind == "bad" else f"tint-{kind}", 4)
+        ] * bool(kind)
+        shapes.append(
+            Text(left + CELL / 2 - 1, top + 14, text, f"label-{kind}" if kind else "small", "middle")
+        )
     if focused:
         shapes.append(Box(frame.left + 1, top, 4, ROW, "solid-focus"))
     shapes.append(Text(frame.left + PAD, top + 14, row.text, row.style))

@@ -51,6 +51,7 @@ STYLES = {
     "row": Style(),
     "outline": Style(stroke="line"),
     "outline-dead": Style(stroke="line", dashed=True),
+    "outline-bad": Style(stroke="bad", width=1.4),
     "outline-focus": Style(stroke="focus", width=3),
     "code": Style("ink"),
     "name": Style("ink", bold=True),

@@ -11,7 +11,7 @@ from mssa_kit.analysis.frontiers import dominance_frontiers
 from mssa_kit.analysis.graph import names
 from mssa_kit.analysis.idf import iterated_frontier
 from mssa_kit.analysis.loops import natural_loops
-from mssa_kit.draw import graphs, relations
+from mssa_kit.draw import graphs, relations, sinking
 from mssa_kit.draw.diagram import Diagram, with_legend
 from mssa_kit.draw.layout import MAX_BOXES, Remembered
 from mssa_kit.draw.matrix import matrix
@@ -20,6 +20,7 @@ from mssa_kit.errors import KitError
 from mssa_kit.ir import Function
 from mssa_kit.memssa import MemorySSA, memory_ssa
 from mssa_kit.memssa.optimise import optimise_uses
+from mssa_kit.sinking.numberings import Numberings
 from mssa_kit.steps import Step, edge_place, places
 
 
@@ -34,6 +35,7 @@ class Scene:
     remembered: Remembered = field(default_factory=dict)
     editable: bool = False
     off: frozenset[str] = frozenset()  # alias rules
+    before: Function | None = None  # what the function is compared with
     single: bool = False  # only the first of a pair of graphs
 
     def __post_init__(self) -> None:
@@ -79,6 +81,26 @@ def _kept(scene: Scene) -> Picture:
 
 def _aliases(scene: Scene) -> Picture:
     return matrix(AliasMatrix(scene.function, scene.off))
+
+
+def _numbers(scene: Scene) -> Picture:
+    step = scene.step or Step("")
+    diagram = graphs.cfg(scene.function, step, code=True)
+    found = sinking.add_numbers(diagram, Numberings(scene.function))
+    return scene.drawn(step, relations.of_values(scene.function) | found, ("", diagram))
+
+
+def _bound(scene: Scene) -> Picture:
+    picture = _code(scene)
+    picture.relations |= sinking.bounds(scene.function)
+    return picture
+
+
+def _compare(scene: Scene) -> Picture:
+    step = scene.step or Step("")
+    old, new = sinking.compared(scene.before or scene.function, scene.function, step)
+    titled = [("before", old), ("after", new)][scene.single :]
+    return scene.drawn(step, relations.of_values(scene.function), *titled)
 
 
 def _memory_graph(scene: Scene) -> Picture:
@@ -137,6 +159,7 @@ class View:
     draw: Callable[[Scene], Picture]
     family: str = ""  # the workbench has tabs for one family at a time, and for views that are in none
     asks_aliases: bool = False
+    hint: str = ""
 
 
 VIEWS = {
@@ -151,9 +174,33 @@ VIEWS = {
     "frontiers": View("Frontiers", _frontiers, "control"),
     "memory": View("Memory", _memory),
     "memoryssa": View("MemorySSA graph", _memory_graph, "memory"),
-    "aliases": View("Aliases", _aliases, "memory", asks_aliases=True),
+    "aliases": View(
+        "Aliases",
+        _aliases,
+        "memory",
+        True,
+        "A cell compares the instruction above it with the one to its right. Click it for the reason.",
+    ),
     "clobbers": View("Clobbers", _clobbers, "memory", asks_aliases=True),
     "kept": View("Kept", _kept, "memory"),
+    "numbers": View(
+        "Numbers",
+        _numbers,
+        "sinking",
+        hint="Forward, inverse, optimistic. Twins share a colour; ≠ marks where they part.",
+    ),
+    "bound": View(
+        "Phi bound",
+        _bound,
+        "sinking",
+        hint="Click an instruction for its leaders, its bound, and the phis really made.",
+    ),
+    "compare": View(
+        "Before and after",
+        _compare,
+        "sinking",
+        hint="− went or changed, and + is new. Apply a pass, or edit on the right.",
+    ),
 }
 
 

@@ -21,7 +21,7 @@ class Query(NamedTuple):
 
     def __str__(self) -> str:
         text = f"the {self.location}" if self.location else f"the memory of `{self.instruction!r}`"
-        return text if self.horizon == SAME_ITERATION else f"{text}, as of a later iteration"
+        return text if self.horizon == SAME_ITERATION else f"{text}, among the writes of earlier iterations"
 
 
 def translated(query: Query, source: Block, block: Block, aliases: AliasAnalysis) -> Query:

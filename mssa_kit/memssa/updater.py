@@ -204,24 +204,32 @@ class Updater:
     def split_edges(self, sources: list[Block], target: Block, name: str) -> Block:
         """Route the edges from `sources` through a new block. It needs a phi only if they bring different versions."""
         memory, middle = self.memory, split_edges(sources, target, name)
-        memory.tree = dominator_tree(memory.function)
+        if not memory.tree.add_split(middle):
+            memory.tree = dominator_tree(memory.function)
         if phi := memory.phis.get(target):
             incoming, rerouted = phi.incoming, set(sources)
+            arriving = [(version, source) for version, source in incoming if source in rerouted]
+            versions = dict.fromkeys(version for version, source in arriving if source in memory.tree)
+            merged = next(iter(versions), memory.live_on_entry)
+            if len(versions) > 1:
+                merged = inner = self._add_phi(middle)
+                for version, source in arriving:
+                    inner.add_incoming(version, source)
             phi.drop_operands()
             phi.blocks = []
-            inner = self._add_phi(middle) if middle in memory.tree else None
-            for version, source in incoming:
-                if receiver := (inner if source in rerouted else phi):
-                    receiver.add_incoming(version, source)
-            phi.add_incoming(inner or memory.live_on_entry, middle)
-            if inner:
-                self._drop_if_trivial(inner)
-            with self.batch():
-                self._suspects[phi] = None
+            for version, source in [
+                *(pair for pair in incoming if pair[1] not in rerouted),
+                (merged, middle),
+            ]:
+                phi.add_incoming(version, source)
+            self._drop_if_trivial(phi)
         if self._trace:
-            self._show(
-                f"The edge now goes through {middle.ref}; a phi in {target.ref} must name that block.", middle
+            effect = (
+                f"Phi {phi.name} must name that block."
+                if phi
+                else f"{target.ref} has no phi, so no access changes."
             )
+            self._show(f"The edge now goes through {middle.ref}. {effect}", [middle, phi or ()])
         return middle
 
     def address_changed(self, access: Key) -> list[MemoryUseOrDef]:

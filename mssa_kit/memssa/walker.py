@@ -45,6 +45,7 @@ class Walker:
         self._trace: Trace | None = None
         self._skipped: MemoryAccess | None = None
         self._spent = self._edges = 0
+        self._gave_up = False
         self._cleared: set[State] = set()
         self._answers: dict[Instruction, str] = {}
 
@@ -126,9 +127,10 @@ class Walker:
 
     def stops_at(self, write: MemoryDef, query: Query, behind: MemoryAccess | None = None) -> bool:
         if self._spent >= self.budget:
+            self._gave_up = True
             if self._trace:
                 self._show(
-                    f"The budget of {self.budget} steps is spent. Stopping early is always safe.",
+                    f"The budget of {self.budget} is spent. Stopping early is always safe.",
                     write,
                     query,
                 )
@@ -176,6 +178,7 @@ class Walker:
     def _is_too_wide(self, phi: MemoryPhi) -> bool:
         self._edges += len(phi.operands)
         too_wide = self._edges > _EDGES_PER_DEF * max(self.budget, 1)
+        self._gave_up |= too_wide
         if too_wide and self._trace:
             self._show("There are too many paths to search. Stopping early is always safe.", phi)
         return too_wide
@@ -185,7 +188,7 @@ class Walker:
             self.aliases = ModRefAnalysis(self.memory.tree.graph, self.aliases.off, self.bold)
         is_plain = isinstance(instruction, LoadOrStore)
         query = Query(instruction, self.aliases.footprint(instruction).named[0][0] if is_plain else None)
-        self._trace, self._spent = trace, 0
+        self._trace, self._spent, self._gave_up = trace, 0, False
         self._origin, self._answers, self._cleared, self._edges = query.instruction, {}, set(), 0
         if trace:
             self._show(
@@ -195,7 +198,10 @@ class Walker:
             )
         found = self.walk(version, query)
         if trace:
-            self._show(_why_end(found), found)
+            self._show(
+                f"The walk gave up, so its answer is {found.name}." if self._gave_up else _why_end(found),
+                found,
+            )
         self._trace = None
         return found
 

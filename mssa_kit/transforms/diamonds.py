@@ -84,7 +84,7 @@ def refuse_barrier(instruction: Instruction, job: Job) -> Refusal | None:
     return None
 
 
-def refuse_conflict(other: Instruction, moving: LoadOrStore, job: Job) -> Refusal | None:
+def refuse_conflict(other: Instruction, moving: Instruction, job: Job) -> Refusal | None:
     job.report.work += 1
     if job.obeys("conflict") and (effect := job.aliases.conflict(other, moving)).kind:
         return Refusal("conflict", f"it cannot pass `{other!r}` ({effect.why})", other)
@@ -93,7 +93,7 @@ def refuse_conflict(other: Instruction, moving: LoadOrStore, job: Job) -> Refusa
 
 def no_twin(access: LoadOrStore, half: Half) -> Refusal:
     return Refusal(
-        "address", f"{half.other(access.block).ref} has no matching {access.opcode} that could move"
+        "address", f"{half.other(access.block).ref} has no matching {access.opcode} left that could move"
     )
 
 

@@ -28,14 +28,22 @@ class Refusal(NamedTuple):
 
 
 class Job:
-    def __init__(self, subject: Subject, rules: Rules, off: Iterable[str], trace: Trace | None) -> None:
+    def __init__(
+        self,
+        subject: Subject,
+        rules: Rules,
+        off: Iterable[str],
+        trace: Trace | None,
+        shows_updates: bool = True,
+    ) -> None:
         self.memory = subject if isinstance(subject, MemorySSA) else memory_ssa(subject)
         self.function = self.memory.function
         if trace and trace.function is not self.function:
             raise KitError("the trace belongs to another function")
         self.off = switched_off(off, {**rules, **ALIAS_RULES})
+        self._rules = rules
         self.trace = trace
-        self.updater = Updater(self.memory, trace)
+        self.updater = Updater(self.memory, trace if shows_updates else None)
         self.walker = Walker(self.memory, self.off & ALIAS_RULES.keys(), bold=True)
         self.walker.remembers = True
         self.aliases = self.walker.aliases
@@ -51,7 +59,10 @@ class Job:
 
     def did(self, outcome: str, instruction: Instruction, why: str, also: object = ()) -> None:
         """Call this before making the change."""
-        self._remark(outcome, instruction, "", why, also)
+        ignored = [f"`{rule}`" for rule in self._rules if rule in self.off]
+        self._remark(
+            outcome, instruction, "", why + f" (not checked: {', '.join(ignored)})" * bool(ignored), also
+        )
 
     def left(self, instruction: Instruction, refusal: Refusal) -> None:
         self._remark(LEFT, instruction, *refusal)

@@ -68,9 +68,7 @@ def eliminate(load: Load, source: LoadOrStore | None, job: Job) -> bool:
     source = _store_to_same_bytes(clobber, load, job) or source
     if source and (is_still_there(source, load, clobber, job) or not job.obeys("clobber")):
         value = source.value if isinstance(source, Store) else source
-        job.did(
-            "replaced", load, f"nothing has written there since `{source!r}`, so it is {value.ref}", source
-        )
+        job.did("replaced", load, _why_known(source, value, job), source)
         if isinstance(source, Load) and job.obeys("promises"):
             keep_shared_metadata(source, load, job.function.module)
     elif filled := _filled_with(clobber, load, job):
@@ -160,6 +158,12 @@ class _Addresses:
         address = self._aliases.address(access.pointer)
         terms = sorted((self._number(index.value), index.signed, scale) for index, scale in address.terms)
         return self._number(address.base), address.offset, tuple(terms), access.accessed_type
+
+
+def _why_known(source: LoadOrStore, value: Value, job: Job) -> str:
+    if job.obeys("address") and job.obeys("clobber"):
+        return f"nothing has written there since `{source!r}`, so it is {value.ref}"
+    return f"we assume that it is {value.ref}, as at `{source!r}`"
 
 
 def _why_not(load: Load, source: LoadOrStore | None, clobber: MemoryAccess, job: Job) -> Refusal:

@@ -52,18 +52,20 @@ def sink_stores(half: Half, job: Job) -> None:
     twins: dict[Hashable, list[Store]] = {}
     for store in right.stores:
         twins.setdefault(place(store, number), []).append(store)
-    pairs = []
+    pairs, refused = [], []
     for store in reversed(left.stores):
         alike = twins.get(place(store, number))
         if not alike:
-            job.left(store, no_twin(store, half))
+            refused.append((store, no_twin(store, half)))
         elif refusal := left.refuse_sinking(store) or right.refuse_sinking(alike[-1]):
-            job.left(store, refusal)
+            refused.append((store, refusal))
         else:
             pairs.append((store, alike.pop()))
             left.obstacles.gone.add(store)
             right.obstacles.gone.add(pairs[-1][1])
     Mover(half, job).sink(pairs[::-1])
+    for store, refusal in refused:
+        job.left(store, refusal)
 
 
 class Arm:

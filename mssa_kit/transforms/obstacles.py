@@ -35,8 +35,10 @@ class Obstacles:
         self._all: list[Instruction] = []
         self.gone: set[Instruction] = set()
 
-    def add(self, access: Instruction) -> None:
+    def add(self, access: Instruction, only_its_place: bool = False) -> None:
         self._order[access] = len(self._order)
+        if only_its_place:
+            return
         self._all.append(access)
         filing = self._filing(access)
         if filing is None:
@@ -48,7 +50,7 @@ class Obstacles:
         for cell in cells:
             shelf.cells.setdefault(cell, []).append(access)
 
-    def refuse(self, moving: LoadOrStore) -> Refusal | None:
+    def refuse(self, moving: Instruction) -> Refusal | None:
         """Does it conflict with any that was added after it? If it was never added, with any at all?"""
         position = self._order.get(moving, -1)
         for suspects in self._suspects(moving):
@@ -60,7 +62,7 @@ class Obstacles:
                     return refusal
         return None
 
-    def _suspects(self, moving: LoadOrStore) -> Iterator[list[Instruction]]:
+    def _suspects(self, moving: Instruction) -> Iterator[list[Instruction]]:
         filing = self._filing(moving)
         if filing is None:
             yield self._all

@@ -20,7 +20,7 @@ from mssa_kit.memssa import MemorySSA
 from mssa_kit.passes import ALL_RULES
 from mssa_kit.rules import switched_off
 from mssa_kit.steps import Step
-from mssa_kit.widgets import walks
+from mssa_kit.widgets import choices
 from mssa_kit.widgets.changes import Changes, changes
 from mssa_kit.widgets.editing import Editing, Row, Source
 from mssa_kit.widgets.executions import Execution, Replay
@@ -145,8 +145,9 @@ class Bench(Editing):
         """Open the stepper on a kernel, or close it with None. `yours` is shown beside the reference."""
         if kernel is None or kernel == UPDATER:
             return self._open(UpdateStepper() if kernel else None, at)
-        if isinstance(row := settings.get("access"), str | Instruction):
-            settings["access"] = walks.label_of(self._row(row))
+        for name, rows in (("access", choices.accesses), ("expression", choices.expressions)):
+            if isinstance(row := settings.get(name), str | Instruction):
+                settings[name] = choices.label_of(self._row(row), rows, name)
         offered = kernel_named(kernel).settings(self._now.program.function)
         for name, value in settings.items():
             if name not in offered:
@@ -191,6 +192,7 @@ class Bench(Editing):
             if isinstance(stepper, Execution) and stepper.problem:
                 raise stepper.problem
             stepper.go_to(at)
+            self._family = stepper.family or self._family
             self._show_view(stepper.view)
         self._stepper = stepper
         self._remembered.clear()
@@ -233,6 +235,7 @@ class Bench(Editing):
         program = self._now.program
         scene = Scene(program.function, step, self._now.defs, program.memory, self._remembered, editable=True)
         scene.off = self._alias_off
+        scene.before = self._judge.start
         if self._view == "kept":
             scene.memory = self._kept().memory
         if step is not None and step.code is not None:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from mssa_kit.analysis.idf import iterated_frontier
 from mssa_kit.draw.relations import named
 from mssa_kit.ir import Instruction
+from mssa_kit.ir.matching import match
 from mssa_kit.memssa import MemoryAccess, MemoryPhi, MemoryUseOrDef
 from mssa_kit.steps import places
 from mssa_kit.widgets.document import Revision
-from mssa_kit.widgets.matching import match
 
 MAX_SENTENCES = 4
 

@@ -7,6 +7,7 @@ from collections.abc import Generator
 
 from mssa_kit.execution.checking import checking
 from mssa_kit.execution.verdict import Verdict
+from mssa_kit.ir import Function
 from mssa_kit.widgets.document import Program
 
 FUEL = 50_000
@@ -31,15 +32,18 @@ class Judge:
         self.consider(program)
 
     @property
+    def start(self) -> Function:
+        name = self._program.function.name
+        return self._starts[name].module[name]
+
+    @property
     def is_at_start(self) -> bool:
         return self._starts[self._program.function.name].text == self._program.text
 
     def think(self, seconds: float) -> Verdict | None:
         """The verdict, if it is ready within about this time. How it is sliced never changes it."""
         function, deadline = self._program.function, time.monotonic() + seconds
-        self._work = self._work or checking(
-            self._starts[function.name].module[function.name], function, None, FUEL
-        )
+        self._work = self._work or checking(self.start, function, None, FUEL)
         while self.verdict is None and time.monotonic() < deadline:
             try:
                 next(self._work)

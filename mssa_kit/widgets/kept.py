@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from mssa_kit.draw.relations import named
 from mssa_kit.errors import KitError
 from mssa_kit.ir import Block, Function, Instruction, Value
+from mssa_kit.ir.matching import match
 from mssa_kit.memssa import MemorySSA, MemoryUse, memory_ssa
 from mssa_kit.memssa.optimise import optimise_uses
 from mssa_kit.memssa.updater import Updater
 from mssa_kit.memssa.walker import Walker
 from mssa_kit.steps import Step, TooManySteps, Trace
-from mssa_kit.widgets.matching import match
 
 Script = Callable[[bool], tuple[MemorySSA, Trace | None]]  # does an update on a copy; with steps, if asked
 

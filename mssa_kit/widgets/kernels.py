@@ -17,14 +17,20 @@ from mssa_kit.analysis.variables import PhiSets, phi_sets
 from mssa_kit.errors import KitError
 from mssa_kit.ir import Block, Function
 from mssa_kit.memssa import MemoryAccess, memory_ssa
+from mssa_kit.passes import number
 from mssa_kit.rules import Rules
+from mssa_kit.sinking.alike import SINK_RULES
+from mssa_kit.sinking.bound import phi_bound
+from mssa_kit.sinking.gvn_sink import gvn_sink
+from mssa_kit.sinking.lockstep import Costs
+from mssa_kit.sinking.numberings import NUMBERINGS
 from mssa_kit.steps import Trace
 from mssa_kit.transforms.diamonds import MOTION_RULES
 from mssa_kit.transforms.dse import STORE_RULES, dse
 from mssa_kit.transforms.load_elim import LOAD_RULES, load_elim
 from mssa_kit.transforms.mem2reg import mem2reg
 from mssa_kit.transforms.mldst_motion import mldst_motion
-from mssa_kit.widgets import walks
+from mssa_kit.widgets import choices, walks
 from mssa_kit.widgets.kept import Kept
 
 
@@ -47,6 +53,7 @@ class Kernel:
     applies: str = ""  # the pass that does the same
     # What the user may set, for a given function: each setting's choices, or the text that it starts with.
     settings: Callable[[Function], dict[str, list[str] | str]] = lambda function: {}
+    family: str = ""  # of the views that go with it
 
 
 def _pass(title: str, run: Callable[..., object], rules: Rules, name: str) -> Kernel:
@@ -54,6 +61,29 @@ def _pass(title: str, run: Callable[..., object], rules: Rules, name: str) -> Ke
         run(function, off=[rule for rule in off if rule in rules or rule in ALIAS_RULES], trace=trace)
 
     return Kernel(title, "memory", kernel, rules, name)
+
+
+def _sinking(name: str, far: bool, *rules: str) -> Kernel:
+    def kernel(function: Function, off: Collection[str], settings: Mapping[str, str], trace: Trace) -> None:
+        numbers: dict[str, Any] = {key: number(key, text) for key, text in settings.items() if text.strip()}
+        gvn_sink(
+            function,
+            [rule for rule in off if rule in rules or rule in ALIAS_RULES],
+            trace,
+            far=far,
+            **numbers,
+        )
+
+    weights: dict[str, list[str] | str] = {key: str(weight) for key, weight in Costs()._asdict().items()}
+    settings = weights if far else weights | {"depth": ""}
+    return Kernel(
+        name, "cfg", kernel, {rule: SINK_RULES[rule] for rule in rules}, name, lambda _: settings, "sinking"
+    )
+
+
+def _bound(function: Function, settings: Mapping[str, str], trace: Trace) -> list[Block]:
+    expression = choices.chosen(choices.expressions(function), settings, "expression")
+    return phi_bound(function, expression, settings["congruence"], trace).blocks
 
 
 KERNELS = {
@@ -77,6 +107,18 @@ KERNELS = {
         MOTION_RULES,
         "mldst-motion<classic>",
     ),
+    "phi-bound": Kernel(
+        "The phi bound",
+        "cfg",
+        _bound,
+        family="sinking",
+        settings=lambda function: {
+            "expression": list(choices.expressions(function)),
+            "congruence": list(NUMBERINGS)[::-1],
+        },
+    ),
+    "gvn-sink": _sinking("gvn-sink", False, "operation", "operands", "promises", "profit"),
+    "gvn-sink<far>": _sinking("gvn-sink<far>", True, *SINK_RULES),
 }
 _INPUTS = ("function", "tree", "frontiers", "defs", "access", "off", "settings", "trace")
 UPDATER = "updater"  # no kernel to run: it shows the steps of the last edit
@@ -100,7 +142,9 @@ def arguments_for(
         "defs": lambda: [function[name] for name in situation.defs],
         "off": lambda: situation.off,
         "settings": lambda: settings,
-        "access": lambda: memory_ssa(function).use_or_def(walks.chosen(function, settings.get("access", ""))),
+        "access": lambda: memory_ssa(function).use_or_def(
+            choices.chosen(choices.accesses(function), settings, "access")
+        ),
         "trace": lambda: trace,
     }
     return {name: inputs[name]() for name in _INPUTS if name in inspect.signature(run).parameters}

@@ -103,6 +103,7 @@ class Stepper:
     def __init__(self, title: str, view: str) -> None:
         self.title = title
         self.view = view
+        self.family = ""  # of the views to offer as tabs
         self.rules: Rules = {}
         self.runs: list[Run] = []
         self.index = 0
@@ -143,10 +144,19 @@ class Stepper:
                     "title": run.title,
                     "why": step.why,
                     "state": rows,
+                    "table": step.table,
                     "done": len(run.steps) <= self.index < len(self) - 1,
                 }
             )
         return {"title": self.title, "index": self.index, "count": len(self), "runs": columns}
+
+
+def with_options(name: str, settings: Mapping[str, str]) -> str:
+    """A pass's name, with the settings that are filled in as its options."""
+    options = [f"{key}={value}" for key, value in settings.items() if value.strip()]
+    if not name or not options:
+        return name
+    return f"{name.removesuffix('>')}{';' if name.endswith('>') else '<'}{';'.join(options)}>"
 
 
 class UpdateStepper(Stepper):
@@ -167,7 +177,7 @@ class KernelStepper(Stepper):
         self, kernel: Kernel, yours: Callable[..., object] | None, chosen: Mapping[str, object]
     ) -> None:
         super().__init__(kernel.title, kernel.view)
-        self.rules = kernel.rules
+        self.rules, self.family = kernel.rules, kernel.family
         self.chosen = {name: str(value) for name, value in chosen.items()}
         self._kernel = kernel
         self._yours = yours
@@ -204,5 +214,5 @@ class KernelStepper(Stepper):
         return super().state() | {
             "comparison": self.comparison,
             "fields": self._fields,
-            "applies": self._kernel.applies,
+            "applies": with_options(self._kernel.applies, {name: value for name, value, _ in self._fields}),
         }

@@ -2,58 +2,29 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Mapping
 
 from mssa_kit.analysis.alias import ALIAS_RULES
 from mssa_kit.errors import KitError
-from mssa_kit.ir import Function, Instruction
-from mssa_kit.memssa import MemoryAccess, MemoryUse, memory_ssa
-from mssa_kit.memssa.classify import classify
+from mssa_kit.ir import Function
+from mssa_kit.memssa import MemoryAccess, memory_ssa
 from mssa_kit.memssa.walker import BUDGET, Walker
 from mssa_kit.steps import Trace
+from mssa_kit.widgets.choices import accesses, chosen
 
 MAX_BUDGET = 10_000
 
 
-def _labelled(function: Function) -> dict[str, Instruction]:
-    """Uses first, and the last of them first: its walk tends to be the longest."""
-    rows = [(each, kind) for each in function.instructions() if (kind := classify(each))]
-    ordered = [each for each, kind in reversed(rows) if kind is MemoryUse]
-    ordered += [each for each, kind in rows if kind is not MemoryUse]
-    found: dict[str, Instruction] = {}
-    repeats: Counter[str] = Counter()
-    for each in ordered:
-        text = repr(each)
-        repeats[text] += 1
-        found[text if repeats[text] == 1 else f"{text} ({repeats[text]})"] = each
-    return found
-
-
-def label_of(row: Instruction) -> str:
-    for label, each in _labelled(row.function).items():
-        if each is row:
-            return label
-    raise KitError(f"`{row!r}` touches no memory, so it has no clobber")
-
-
-def chosen(function: Function, label: str) -> Instruction:
-    rows = _labelled(function)
-    if not rows:
-        raise KitError("Nothing here touches memory, so there is nothing to walk from")
-    return rows.get(label) or next(iter(rows.values()))
-
-
 def settings(function: Function) -> dict[str, list[str] | str]:
     return {
-        "access": list(_labelled(function)),
+        "access": list(accesses(function)),
         "walker": ["caching", "skip-self", "bold"],
         "budget": str(BUDGET),
     }
 
 
 def walk(function: Function, settings: Mapping[str, str], off: Collection[str], trace: Trace) -> MemoryAccess:
-    budget, row = settings["budget"].strip(), chosen(function, settings.get("access", ""))
+    budget, row = settings["budget"].strip(), chosen(accesses(function), settings, "access")
     if not budget.isdecimal() or len(budget) > 9 or int(budget) > MAX_BUDGET:
         raise KitError(f"The budget must be a whole number, at most {MAX_BUDGET:,}")
     walker = Walker(

@@ -108,6 +108,7 @@ class Workbench(Bench, anywidget.AnyWidget):
             "function": program.function.name,
             "functions": [function.name for function in program.module],
             "view": self._view,
+            "hint": VIEWS[self._view].hint,
             "views": [[name, view.title, view.family in ("", self._family)] for name, view in VIEWS.items()],
             "kernels": [
                 *([name, kernel.title] for name, kernel in KERNELS.items()),
@@ -190,7 +191,7 @@ class Workbench(Bench, anywidget.AnyWidget):
             case "input" if isinstance(self._stepper, KernelStepper):
                 self._stepper.chosen |= value
                 self._rerun()
-                if "access" in value:
+                if "access" in value or "expression" in value:
                     self._stepper.go_to(0)
             case "kernel":
                 self.step_through(value or None)
@@ -222,6 +223,8 @@ class Workbench(Bench, anywidget.AnyWidget):
                 self.replace(row, value)
             case "walk", Instruction() as row, _:
                 self.step_through("walker", access=row)
+            case "bound", Instruction() as row, _:
+                self.step_through("phi-bound", expression=row)
             case "set_optimized" | "address_changed", Instruction() as row, _:
                 getattr(self, action)(row)
             case "add", _, _:

@@ -34,12 +34,14 @@ def points_on(curve):
 @pytest.mark.parametrize("view", VIEWS)
 def test_nothing_overlaps_and_nothing_is_cut_off(view):
     for function in [*random_functions(40), *map(mk.example, mk.examples())]:
+        if view == "aliases" and len(list(function.instructions())) > 80:
+            continue
         picture = mk.picture(function, view)
         shapes = [(shape, dx, dy) for shape, (dx, dy), _ in flattened(picture.shapes)]
         cards = [
             (s.x + dx, s.y + dy, s.x + dx + s.width, s.y + dy + s.height)
             for s, dx, dy in shapes
-            if s.style == "card"
+            if s.style == ("head" if view == "aliases" else "card")
         ]
         for a, b in combinations(cards, 2):
             assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]

@@ -28,3 +28,20 @@ def removed_beside_llvm(seeds):
             totals[name][0] += before - ours
             totals[name][1] += before - theirs
     return totals
+
+
+def size(target):
+    """Instructions, phis included."""
+    return sum(1 for function in getattr(target, "functions", [target]) for _ in function.instructions())
+
+
+def saved_by_sinking(texts):
+    """Instructions saved net of new phis: by opt-22, by `gvn-sink` and by `gvn-sink<far>`."""
+    totals = [0, 0, 0]
+    for text in texts:
+        versions = [mk.parse_module(opt(text, "gvn-sink")), mk.parse_module(text), mk.parse_module(text)]
+        before = size(versions[1])
+        for module, name in zip(versions[1:], ["gvn-sink", "gvn-sink<far>"], strict=True):
+            mk.run_passes(module, f"{name},verify,verify<memoryssa>")
+        totals = [total + before - size(module) for total, module in zip(totals, versions, strict=True)]
+    return totals

@@ -95,3 +95,16 @@ def opposite_stores(count):
     stores = [f"store i32 {n}, ptr @g{n}" for n in range(count)]
     others = [f"store i32 {-n}, ptr @g{n}" for n in reversed(range(count))]
     return diamond(stores, others, "".join(f"@g{n} = global i32 0\n" for n in range(count)))
+
+
+def twin_arms(length, shuffled=False):
+    """Each arm updates `length` globals; with `shuffled`, in opposite orders."""
+
+    def arm(name, order):
+        update = (
+            "%{0}{1} = load i32, ptr @g{1}\n%{0}{1}.n = add i32 %{0}{1}, %n\nstore i32 %{0}{1}.n, ptr @g{1}"
+        )
+        return [update.format(name, n) for n in order]
+
+    declarations = "".join(f"@g{n} = global i32 0\n" for n in range(length))
+    return diamond(arm("l", range(length)), arm("r", range(length)[:: -1 if shuffled else 1]), declarations)

@@ -86,3 +86,17 @@ def test_the_walker_takes_settings_and_a_students_version():
 def test_a_chart_fits_exponents_and_keeps_text_as_text():
     chart = mk.growth_chart({"<b>$x$": {"square": {n: 3 * n * n for n in (2, 20, 200)}}})
     assert chart.exponents == {"<b>$x$": {"square": 2.0}} and "&lt;b&gt;$x$" in chart.svg()
+
+
+def test_the_sinking_stepper_tabulates_depths_and_applies_its_settings():
+    bench = mk.Workbench("five_42").step_through("gvn-sink", depth=3)
+    table = next(step.table for step in bench.steps if "whatever the gain" in step.why)
+    assert [row[3:] for row in table[1:]] == [("1", "0"), ("1", "1"), ("2", "-1 ←"), ("2", "0"), ("1", "4")]
+    bench.apply(bench.frame["stepper"]["applies"])
+    bench.step_through(None).view = "compare"
+    assert bench.frame["svg"].count(">− ") == 6 and bench.frame["svg"].count(">+ ") == 5
+
+
+def test_clicking_an_expression_tells_its_bound_and_its_phis():
+    about = mk.Workbench("partly", view="bound").frame["relations"]["%left:0"]
+    assert about["roles"]["user"] == ["%inner", "%exit"] and "`phi(1, 2)` at %inner" in about["sentence"]

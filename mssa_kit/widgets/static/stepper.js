@@ -60,7 +60,7 @@ class StepperBar {
   show(frame) {
     const data = (this.data = frame.stepper);
     this.element.hidden = !data;
-    this.state.hidden = !data?.runs.some((run) => run.state.length);
+    this.state.hidden = !data?.runs.some((run) => run.state.length || run.table.length);
     this.fields.hidden = !data?.fields?.length;
     refill(this.fields, [data?.fields, frame.refusal], () => (data?.fields ?? []).map((field) => this.field(field)));
     if (!data) return this.stop();
@@ -79,6 +79,7 @@ class StepperBar {
     const row = ([name, text, letter, kind]) =>
       h("tr", {}, h("th", {}, letter && h("span.badge." + kind, {}, letter), name), h("td", {}, text));
     const table = (run) => h("table", {}, pair && h("caption", {}, run.title), ...run.state.map(row));
-    this.state.replaceChildren(...data.runs.filter((run) => run.state.length).map(table));
+    const grid = (run) => h("table.grid", {}, ...run.table.map((cells, n) => h("tr", {}, ...cells.map((cell) => h(n ? "td" : "th", {}, cell)))));
+    this.state.replaceChildren(...data.runs.flatMap((run) => [run.state.length && table(run), run.table.length && grid(run)]).filter(Boolean));
   }
 }

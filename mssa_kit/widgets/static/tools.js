@@ -71,11 +71,8 @@ function selectionBar(bench) {
       ? bench.frame.stepper.isReplay
         ? "A dashed arrow goes from a load to the write that it really read. Close the replay to edit."
         : `This is the code halfway. Edit the text, or ${bench.frame.view === "kept" ? "go to the last step" : "close the stepper"} to edit here.`
-      : bench.frame.view === "aliases"
-        ? "A cell compares the instruction above it with the one to its right. Click it for the reason."
-        : bench.showsRows
-          ? "Click a row or a block. Drag a row to move it; double-click to edit it."
-          : "Click a block to see more, or to change its edges.";
+      : bench.frame.hint ||
+        (bench.showsRows ? "Click a row or a block. Drag a row to move it; double-click to edit it." : "Click a block to see more, or to change its edges.");
     return [h("span.hint", {}, hint)];
   }
   if (bench.frame.view === "aliases") return [h("span.hint", {}, "Its answers are to its left and below it. Click one for the reason.")];
@@ -88,6 +85,7 @@ function selectionBar(bench) {
     part.text && button("Edit", "Edit in place", () => bench.editSelected()),
     movable && button("Delete", "Delete", () => bench.gesture("delete")),
     ...(bench.showsRows ? ["load", "store", "call"].map(add) : []),
+    bench.frame.view === "bound" && movable && button("Explain", "Step through its bound", () => bench.gesture("bound")),
     ...(part.isAccess ? accessButtons(bench) : []),
     bench.frame.view === "frontiers" &&
       button(block.isDefinition ? "☑ Definition" : "☐ Definition", "Toggle as a definition", () => bench.gesture("definition")),

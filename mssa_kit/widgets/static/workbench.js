@@ -157,6 +157,7 @@ class Bench {
     this.editor.mark("faulty", frame.problem?.line ?? 0);
     this.root.classList.toggle("mk-stale", Boolean(frame.problem));
     this.root.classList.toggle("mk-replay", Boolean(frame.stepper?.isReplay));
+    if ((frame.view === "compare") !== (previous?.view === "compare")) this.root.classList.toggle("mk-no-text", frame.view === "compare");
     this.root.dataset.serial = frame.serial;
     this.stepper.show(frame);
     refill(this.top, [frame.view, frame.canUndo, frame.canRedo], () => topBar(this));

@@ -1,0 +1,1 @@
+"""Value numberings in both directions, the bound on phis, and sinking."""

@@ -1,0 +1,154 @@
+"""Sinking as the review argues for it: twins need not be last in their arms, nor in the same order.
+
+They may pass independent instructions and whole detours. MemorySSA says which of those need an alias question.
+The gain is the instructions saved less the phis added, and a move that breaks even is made.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable
+from itertools import accumulate, combinations
+from typing import NamedTuple
+
+from mssa_kit.analysis.idf import idf_by_dj_graph
+from mssa_kit.ir import Block, Instruction
+from mssa_kit.ir.types import PointerType
+from mssa_kit.sinking.alike import (
+    Choice,
+    Group,
+    can_move,
+    differs,
+    refuse_merging,
+)
+from mssa_kit.sinking.lockstep import Costs
+from mssa_kit.sinking.merging import Plan, SinkJob
+from mssa_kit.sinking.modelled import ModelledPhis, choice_of
+from mssa_kit.sinking.reach import Path, Stretch, stretch_above
+from mssa_kit.sinking.twins import Twins
+from mssa_kit.transforms.job import Refusal
+from mssa_kit.transforms.numbering import operation
+
+MAX_PLANS_FOR_A_JOIN = 4
+_POINTER_PHI = 1 / 64  # a phi of addresses blinds alias analysis, so it loses a tie
+
+
+class Move(NamedTuple):
+    group: Group
+    gain: float
+    made_room: int | None  # the move whose new phi this one replaces
+
+
+def candidate_joins(job: SinkJob) -> list[Block]:
+    """The phi bound of all expressions together. No expression can merge anywhere else."""
+    tree = job.memory.tree
+    places = dict.fromkeys((operation(i), block) for block in tree.preorder for i in block if can_move(i))
+    blocks_with = Counter(kind for kind, _ in places)
+    joins = idf_by_dj_graph(tree, dict.fromkeys(block for kind, block in places if blocks_with[kind] > 1))
+    return sorted(joins, key=tree.graph.rank.__getitem__)
+
+
+def sink_far(join: Block, job: SinkJob, costs: Costs) -> None:
+    for _attempt in range(MAX_PLANS_FOR_A_JOIN):
+        stretches = {arm: stretch_above(arm, job) for arm in job.arms(join)}
+        options = [
+            best_plan(join, {a: stretches[a] for a in arms}, job, costs) for arms in _subsets(stretches)
+        ]
+        _, plan, refusals = max(options, key=lambda option: option[0], default=(-1, None, []))
+        is_last = plan is None or not plan.groups or len(join.uses) == 2
+        for instruction, refusal in refusals if is_last else ():
+            job.left(instruction, refusal)
+        if plan and plan.groups:
+            job.carry_out(plan)
+        if is_last:
+            return
+
+
+def best_plan(
+    join: Block, stretches: dict[Block, Stretch], job: SinkJob, costs: Costs
+) -> tuple[float, Plan, list[tuple[Instruction, Refusal]]]:
+    """Try sinking all that can go; then again without the parts that lose. Keep the best beginning of either."""
+    sources, options = list(stretches), []
+    fixed = 0.0
+    if len(sources) < len(join.uses):
+        fixed = costs.split + costs.phi * sum(differs(choice_of(phi, sources)) for phi in join.phis)
+    losers: set[Instruction] = set()
+    for _ in range(2):
+        moves, refusals = legal_moves(join, stretches, losers, job, costs)
+        totals = [0.0, *(total - fixed for total in accumulate(move.gain for move in moves))]
+        count = (
+            max(reversed(range(len(totals))), key=totals.__getitem__) if job.obeys("profit") else len(moves)
+        )
+        refusals += [(move.group[0], _NO_PROFIT) for move in moves[count:]]
+        options.append((totals[count], Plan(join, sources, [move.group for move in moves[:count]]), refusals))
+        losers = _losers(moves)
+        if not losers or not job.obeys("profit"):
+            break
+    return max(options, key=lambda option: option[0])
+
+
+_NO_PROFIT = Refusal("profit", "it could sink, but would need more phis than it saves instructions")
+
+
+def legal_moves(
+    join: Block, stretches: dict[Block, Stretch], losers: set[Instruction], job: SinkJob, costs: Costs
+) -> tuple[list[Move], list[tuple[Instruction, Refusal]]]:
+    """Go up the first arm once. Whatever sinks is out of the way of all above it."""
+    paths = [Path(stretch, job) for stretch in stretches.values()]
+    model = ModelledPhis(join, list(stretches))
+    twins = Twins(paths, model)
+    made_by: dict[Choice, int] = {}
+    moves: list[Move] = []
+    refusals = []
+    for instruction in reversed(paths[0].movable):
+        if not can_move(instruction):
+            continue
+        group = twins.of(instruction)
+        refusal = _NO_PROFIT if instruction in losers else _refuse(group, paths, model, job)
+        if refusal or not group:
+            refusals.append((instruction, refusal or _NO_PROFIT))
+            continue
+        phis_before, new_phis = len(model.phis), model.sink(group)
+        for path, member in zip(paths, group, strict=True):
+            path.send_ahead(member)
+        twins.add_phis(new_phis)
+        gain = costs.instruction * (len(group) - 1) - costs.phi * (len(model.phis) - phis_before)
+        gain -= _POINTER_PHI * (_pointers(new_phis) - (group in made_by and _pointers([group])))
+        made_by.update(dict.fromkeys(new_phis, len(moves)))
+        moves.append(Move(group, gain, made_by.get(group)))
+    return moves, refusals
+
+
+def _refuse(group: Group | None, paths: list[Path], model: ModelledPhis, job: SinkJob) -> Refusal | None:
+    if group is None:
+        return Refusal("", "not every arm has an instruction like it that is used in the same way")
+    refusal = refuse_merging(group, job) or model.refuse(group)
+    for path, member in zip(paths, group, strict=True):
+        refusal = refusal or path.refuse(member)
+    return refusal
+
+
+def _pointers(phis: list[Choice]) -> int:
+    return sum(isinstance(choice[0].type, PointerType) for choice in phis)
+
+
+def _losers(moves: list[Move]) -> set[Instruction]:
+    """A move is worth its own gain, and that of the moves which it opens the way for, if they gain."""
+    worth = [move.gain for move in moves]
+    for index in reversed(range(len(moves))):
+        if (earlier := moves[index].made_room) is not None:
+            worth[earlier] += max(0, worth[index])
+    return {move.group[0] for move, total in zip(moves, worth, strict=True) if total < 0}
+
+
+def _subsets(stretches: dict[Block, Stretch]) -> list[list[Block]]:
+    """All the arms; and of a few, every subset. Of many, the largest set that end in the same operation."""
+    arms = list(stretches)
+    if len(arms) <= 4:
+        return [list(some) for size in range(len(arms), 1, -1) for some in combinations(arms, size)]
+    by_ending: dict[Hashable, list[Block]] = {}
+    for arm, stretch in stretches.items():
+        if len(stretch) > 1:
+            by_ending.setdefault(operation(stretch[-2][0]), []).append(arm)
+    largest = max(by_ending.values(), key=len, default=[])
+    return [arms, largest] if 1 < len(largest) < len(arms) else [arms]

@@ -1,0 +1,43 @@
+"""Instructions saved beside opt-22's gvn-sink, native runs, and growth with the length of the arms."""
+
+import gc
+import os
+import time
+
+import mssa_kit as mk
+
+from support.comparisons import after, saved_by_sinking
+from support.graphs import twin_arms
+from support.native import behaviour
+from support.tools import corpus, stb
+
+PROGRAMS = int(os.environ.get("PROGRAMS", 1000))
+
+
+def seconds(length, far):
+    function = mk.parse(twin_arms(length, shuffled=far))
+    gc.collect()
+    start = time.process_time()
+    mk.gvn_sink(function, far=far)
+    return time.process_time() - start
+
+
+def main():
+    for far in (False, True):
+        small, large = (min(seconds(length, far) for _ in range(5)) for length in (200, 2000))
+        print(
+            f"far={far}: arms of 600 in {small:.3f} s, of 6,000 in {large:.3f} s ({large / small:.1f} times)"
+        )
+    generated = [str(mk.random_program(seed, 80, twins=True).module) for seed in range(PROGRAMS)]
+    tests = [file.read_text() for file in corpus("gvnsink")]
+    for name, texts in (("generated", generated), ("corpus", tests), ("stb_image", [stb("image", "-O1")])):
+        theirs, *ours = saved_by_sinking(texts)
+        print(f"{name}: LLVM {theirs}, " + ", ".join(f"{n} ({n / theirs:.0%})" for n in ours))
+    changed = 0
+    for seed in range(PROGRAMS):
+        text = str(mk.random_program(seed, 80, twins=seed % 3 > 0).module)
+        expected = behaviour(text)
+        changed += any(
+            behaviour(after(text, name).module) != expected for name in ("gvn-sink", "gvn-sink<far>")
+        )
+    print(f"behaviour changed in {changed} of {PROGRAMS}")
