@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from mssa_kit.analysis.verifier import verify as verify
     from mssa_kit.course.listing import show_source as show_source
     from mssa_kit.course.quiz import quiz as quiz
-    from mssa_kit.draw import picture as picture
     from mssa_kit.draw.charts import growth_chart as growth_chart
+    from mssa_kit.draw.stills import picture as picture
     from mssa_kit.errors import IRError as IRError
     from mssa_kit.errors import KitError as KitError
     from mssa_kit.execution.checking import check as check
@@ -68,7 +68,7 @@ _HOMES = {
     "analysis.verifier": "verify",
     "course.listing": "show_source",
     "course.quiz": "quiz",
-    "draw": "picture",
+    "draw.stills": "picture",
     "draw.charts": "growth_chart",
     "errors": "IRError KitError",
     "execution.checking": "check",

@@ -191,7 +191,7 @@ def _check(options: argparse.Namespace) -> int:
 
 
 def _draw(options: argparse.Namespace) -> int:
-    from mssa_kit.draw import picture
+    from mssa_kit.draw.stills import picture
 
     module = _read(options.file)
     if options.function is None and len(module.functions) > 1:

@@ -21,11 +21,11 @@ class Drawable:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the picture to a .svg, .png or .pdf file."""
-        import_module("mssa_kit.draw").picture_of(self).save(path)
+        import_module("mssa_kit.draw.stills").picture_of(self).save(path)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         try:
-            return {"image/svg+xml": import_module("mssa_kit.draw").picture_of(self).svg()}
+            return {"image/svg+xml": import_module("mssa_kit.draw.stills").picture_of(self).svg()}
         except KitError as too_large:
             return {"text/plain": f"{self!r}: {too_large}"}
 

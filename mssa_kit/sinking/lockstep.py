@@ -118,7 +118,7 @@ def _table(
             len(each.sources),
             each.saved,
             each.extra_phis,
-            f"{each.gain(costs):g}{' ←' * (each is chosen)}",
+            f"{'→ ' * (each is chosen)}{each.gain(costs):g}",
         )
         for each in candidates[-40:]
     ]

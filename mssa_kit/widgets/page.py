@@ -7,9 +7,9 @@ from html import escape
 from typing import Any
 
 from mssa_kit.display import Drawable
-from mssa_kit.draw import picture_of
 from mssa_kit.draw.graphs import edge_words
 from mssa_kit.draw.picture import Picture
+from mssa_kit.draw.stills import picture_of
 from mssa_kit.errors import IRError, KitError
 from mssa_kit.execution.verdict import Verdict
 from mssa_kit.ir import Block, Branch, Function, Switch

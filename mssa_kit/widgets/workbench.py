@@ -80,7 +80,7 @@ class Workbench(Bench, anywidget.AnyWidget):
 
     def _frame(self) -> dict[str, Any]:
         now, stepper = self._now, self._stepper
-        program = now.program
+        program, is_editable = now.program, stepper is None or stepper.shows_the_bench
         try:
             picture = self.picture()
             drawn = {
@@ -100,10 +100,10 @@ class Workbench(Bench, anywidget.AnyWidget):
             "refusal": refusal,
             "notes": program.module.notes,
             "changes": self._changes.summary,
-            "changed": self._changes.places if stepper is None or stepper.shows_the_bench else [],
+            "changed": self._changes.places if is_editable and self._view != "compare" else [],
             "select": selected,
             "parts": page.parts(now),
-            "editable": stepper is None or stepper.shows_the_bench,
+            "editable": is_editable,
             "isEdited": not self._judge.is_at_start,
             "function": program.function.name,
             "functions": [function.name for function in program.module],

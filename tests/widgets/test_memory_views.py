@@ -91,7 +91,7 @@ def test_a_chart_fits_exponents_and_keeps_text_as_text():
 def test_the_sinking_stepper_tabulates_depths_and_applies_its_settings():
     bench = mk.Workbench("five_42").step_through("gvn-sink", depth=3)
     table = next(step.table for step in bench.steps if "whatever the gain" in step.why)
-    assert [row[3:] for row in table[1:]] == [("1", "0"), ("1", "1"), ("2", "-1 ←"), ("2", "0"), ("1", "4")]
+    assert [row[3:] for row in table[1:]] == [("1", "0"), ("1", "1"), ("2", "→ -1"), ("2", "0"), ("1", "4")]
     bench.apply(bench.frame["stepper"]["applies"])
     bench.step_through(None).view = "compare"
     assert bench.frame["svg"].count(">− ") == 6 and bench.frame["svg"].count(">+ ") == 5
