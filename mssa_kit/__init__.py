@@ -39,6 +39,21 @@ if TYPE_CHECKING:
     from mssa_kit.memssa.updater import Updater as Updater
     from mssa_kit.memssa.walker import Walker as Walker
     from mssa_kit.passes import run_passes as run_passes
+    from mssa_kit.polly.cleanup import clean_phis as clean_phis
+    from mssa_kit.polly.codegen import generate as generate
+    from mssa_kit.polly.delicm import delicm as delicm
+    from mssa_kit.polly.delicm import map_scalar as map_scalar
+    from mssa_kit.polly.dependences import dependences as dependences
+    from mssa_kit.polly.detection import find_scop as find_scop
+    from mssa_kit.polly.detection import find_scops as find_scops
+    from mssa_kit.polly.jscop import export_jscop as export_jscop
+    from mssa_kit.polly.jscop import import_jscop as import_jscop
+    from mssa_kit.polly.loop_nest import LoopNest as LoopNest
+    from mssa_kit.polly.removal import remove as remove
+    from mssa_kit.polly.scheduler import isl_schedule as isl_schedule
+    from mssa_kit.polly.schedules import original_schedule as original_schedule
+    from mssa_kit.polly.schedules import typed_schedule as typed_schedule
+    from mssa_kit.polly.simplify import simplify as simplify
     from mssa_kit.reading import example as example
     from mssa_kit.reading import examples as examples
     from mssa_kit.reading import from_c as from_c
@@ -68,8 +83,8 @@ _HOMES = {
     "analysis.verifier": "verify",
     "course.listing": "show_source",
     "course.quiz": "quiz",
-    "draw.stills": "picture",
     "draw.charts": "growth_chart",
+    "draw.stills": "picture",
     "errors": "IRError KitError",
     "execution.checking": "check",
     "execution.faults": "LimitReached RunError UndefinedBehaviour Unsupported",
@@ -83,6 +98,17 @@ _HOMES = {
     "memssa.updater": "Updater",
     "memssa.walker": "Walker",
     "passes": "run_passes",
+    "polly.cleanup": "clean_phis",
+    "polly.codegen": "generate",
+    "polly.delicm": "delicm map_scalar",
+    "polly.dependences": "dependences",
+    "polly.detection": "find_scop find_scops",
+    "polly.jscop": "export_jscop import_jscop",
+    "polly.loop_nest": "LoopNest",
+    "polly.removal": "remove",
+    "polly.scheduler": "isl_schedule",
+    "polly.schedules": "original_schedule typed_schedule",
+    "polly.simplify": "simplify",
     "reading": "example examples from_c load parse parse_module",
     "sinking.bound": "phi_bound",
     "sinking.gvn_sink": "gvn_sink",

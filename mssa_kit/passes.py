@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mssa_kit.analysis.alias import ALIAS_RULES
 from mssa_kit.analysis.dominators import dominator_tree
@@ -17,6 +17,7 @@ from mssa_kit.ir import Function, Module
 from mssa_kit.ir.parser.cursor import suggestion
 from mssa_kit.memssa import MemorySSA, memory_ssa
 from mssa_kit.memssa.optimise import optimise_uses, with_clobbers
+from mssa_kit.polly.rules import CODEGEN_RULES
 from mssa_kit.rules import Rules, switched_off
 from mssa_kit.sinking.alike import SINK_RULES
 from mssa_kit.sinking.gvn_sink import gvn_sink
@@ -50,12 +51,25 @@ class Pass:
     run: Callable[..., str | Report | None]  # a printer returns its text
     transforms: bool = False
     rules: Rules = field(default_factory=dict)
-    switches: tuple[str, ...] = ()  # one that ends in `=` takes a number
+    switches: tuple[str, ...] = ()  # one that ends in `=` takes a number, or a path
 
 
 def _mem2reg(subject: Subject) -> None:
     mem2reg(subject.function)
     subject.drop_memory()
+
+
+def _polly_codegen(subject: Subject, **options: Any) -> Report:
+    from mssa_kit.polly.passes import polly_codegen
+
+    subject.drop_memory()
+    return polly_codegen(subject.function, **options)
+
+
+def _scops(subject: Subject, **options: Any) -> str:
+    from mssa_kit.polly.passes import print_scops
+
+    return print_scops(subject.function, **options)
 
 
 def _printer(title: str, result: Callable[..., object]) -> Callable[..., str]:
@@ -112,6 +126,16 @@ PASSES = {
         "split=",
         "depth=",
     ),
+    "print<scops>": Pass(
+        "the model of each SCoP", _printer("SCoPs", _scops), switches=("hoist-loads", "delicm")
+    ),
+    "polly-codegen": Pass(
+        "generate new code for each SCoP",
+        _polly_codegen,
+        True,
+        CODEGEN_RULES,
+        ("ssa", "alloca", "original", "isl", "tile=", "jscop=", "delicm", "hoist-loads", "checked", "raw"),
+    ),
 }
 ALL_RULES = {name: meaning for each in PASSES.values() for name, meaning in each.rules.items()}
 
@@ -129,7 +153,7 @@ def parse_pipeline(pipeline: str, off: Collection[str] = ()) -> list[Chosen]:
     wrapped = re.fullmatch(r"\s*function\((.*)\)\s*", pipeline)
     return [
         _choose(text.strip(), off)
-        for text in (wrapped[1] if wrapped else pipeline).split(",")
+        for text in re.split(r",(?![^<>]*>)", wrapped[1] if wrapped else pipeline)
         if text.strip()
     ]
 
@@ -148,7 +172,9 @@ def _choose(text: str, off: Collection[str]) -> Chosen:
     for word in words:
         key, equals, value = (part.strip() for part in word.partition("="))
         if key + equals in found.switches:
-            options[key] = number(key, value) if equals else True
+            options[key.replace("-", "_")] = (
+                value if key == "jscop" else number(key, value) if equals else True
+            )
         elif found.rules and word.startswith("no-"):
             named.append(word[3:])
         else:

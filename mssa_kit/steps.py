@@ -59,6 +59,8 @@ class Step:
     labels: dict[str, Label] | None = None
     arrows: tuple[tuple[str, str], ...] = ()  # from one row to another
     table: tuple[tuple[str, ...], ...] = ()  # its first row is the heading
+    listing: tuple[tuple[str, str], ...] = ()  # lines of a program, each with a mark
+    blank: frozenset[str] = frozenset()  # places that do not exist yet
     code: str | None = None  # the function's text, once the kernel has changed it
 
 
@@ -87,6 +89,8 @@ class Trace(Tabular):
         changed: bool = False,
         arrows: Iterable[tuple[object, object]] = (),
         table: Iterable[Iterable[object]] = (),
+        listing: Iterable[tuple[str, str]] = (),
+        blank: object = (),
         **state: object,
     ) -> None:
         """Record a step.
@@ -121,7 +125,19 @@ class Trace(Tabular):
         )
         rows = tuple(tuple(map(str, row)) for row in table)
         self.steps.append(
-            Step(str(why), tuple(self._places_of(at)), texts, marks, notes, labels, ends, rows, self._code)
+            Step(
+                str(why),
+                tuple(self._places_of(at)),
+                texts,
+                marks,
+                notes,
+                labels,
+                ends,
+                rows,
+                tuple(listing),
+                frozenset(self._places_of(blank)),
+                self._code,
+            )
         )
 
     def _places_of(self, thing: object) -> Iterator[str]:

@@ -226,6 +226,17 @@ class Function(Global, Drawable):
                     new.blocks = [blocks[block] for block in new.blocks]
         return twin
 
+    def take_body(self, twin: Function) -> None:
+        """Become a changed copy of oneself."""
+        self.arguments, self.blocks, self._names = twin.arguments, twin.blocks, None
+        for block in self.blocks:
+            block.function = self
+            for instruction in block:
+                if twin in instruction.operands:
+                    instruction.set_operands(
+                        self if operand is twin else operand for operand in instruction.operands
+                    )
+
     def error(self, message: str, at: Block | Instruction | None = None) -> IRError:
         """An error that points at the line `at` was read from, or quotes it if an edit made it."""
         position = self.span[0] if at is None else at.position

@@ -74,7 +74,12 @@ class Classes:
                         trace(_why_leaders(operand, self.leaders(operand)), self.leaders(operand))
         defs = list(dict.fromkeys(each.block for each in [*occurrences, *leaders]))
         blocks = in_function_order(self.tree.function, idf_by_dj_graph(self.tree, defs))
-        found = Bound(occurrences, list(leaders), blocks, self._valid(blocks, occurrences))
+        found = Bound(
+            occurrences,
+            [i for i in self.tree.function.instructions() if i in leaders],
+            blocks,
+            self._valid(blocks, occurrences),
+        )
         if trace:
             trace(
                 f"The bound is the IDF of all those blocks: {listed(blocks) or 'empty'}.",

@@ -1,0 +1,231 @@
+"""IR values as affine functions of the loop counters and the parameters.
+
+isl's integers never wrap round, and the IR's do. Adding and multiplying agree modulo 2ⁿ, so that matters only
+where a value is compared, divided or widened. There we assume that it fits, unless `nsw` has promised so.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from mssa_kit.analysis.intrinsics import family
+from mssa_kit.ir import Argument, Block, Call, Compare, ConstantInt, Instruction, Load, Phi, Value, types
+from mssa_kit.ir.types import IntType
+from mssa_kit.polly.counters import MIN_MAX, Recomputable
+from mssa_kit.polly.regions import Refused
+from mssa_kit.polly.sets import SET, counters, identifier, isl
+
+MAX_OPERATIONS = 200  # in one expression
+MAX_PIECES = 12
+WIDEST = 32  # a wider parameter must fit in this many bits, so that the new bounds cannot overflow in 64
+_COMPARISONS = {
+    "eq": "eq_set",
+    "ne": "ne_set",
+    "lt": "lt_set",
+    "le": "le_set",
+    "gt": "gt_set",
+    "ge": "ge_set",
+}
+
+
+class NotAffine(Exception):
+    def __init__(self, value: Value, why: str) -> None:
+        self.value, self.why = value, why
+
+
+class Term(NamedTuple):
+    function: isl.PwAff
+    is_exact: bool = True  # or else right only modulo 2ⁿ
+
+
+class Doubt(NamedTuple):
+    """The model is wrong if `block` ever runs at one of these points."""
+
+    block: Block
+    points: isl.Set
+    assumption: str
+
+
+class Affine:
+    """All its sets have one dimension for each level of the deepest loop nest."""
+
+    def __init__(self, recomputable: Recomputable, depth: int) -> None:
+        self.recomputable, self.region = recomputable, recomputable.region
+        self.everything = isl.Set(f"{{ [{counters(depth)}] }}")
+        self.parameters: dict[str, Value] = {}
+        self.doubts: list[Doubt] = []
+        self._names: dict[Value, str] = {}
+        self._block, self._steps = self.region.entry, 0
+
+    def begin(self, user: Instruction) -> None:
+        self._block, self._steps = user.block, 0
+
+    def refusal(self, user: Instruction, what: str, problem: NotAffine) -> Refused:
+        culprit = f"`{problem.value!r}`"
+        return Refused(user, f"its {what} is not affine: {culprit} {problem.why}")
+
+    def constant(self, number: int) -> isl.PwAff:
+        return isl.PwAff.val_on_domain(self.everything, isl.Val(str(number)))
+
+    def counter(self, level: int) -> isl.PwAff:
+        return isl.PwAff.var_on_domain(isl.LocalSpace.from_space(self.everything.get_space()), SET, level)
+
+    def doubt(self, points: isl.Set, assumption: str) -> None:
+        self.doubts.append(Doubt(self._block, points, assumption))
+
+    def signed(self, value: Value) -> isl.PwAff:
+        function, is_exact = self.term(value)
+        assert isinstance(value.type, IntType)
+        if not is_exact:
+            half = 1 << (value.type.bits - 1)
+            outside = function.lt_set(self.constant(-half)).union(function.ge_set(self.constant(half)))
+            self.doubt(outside, f"{value.ref} does not wrap round")
+        return function
+
+    def unsigned(self, value: Value) -> isl.PwAff:
+        assert isinstance(value.type, IntType)
+        if isinstance(value, ConstantInt):
+            return self.constant(value.value % (1 << value.type.bits))
+        function = self.signed(value)
+        if value.type is types.I1:
+            return function.neg()
+        self.doubt(function.lt_set(self.constant(0)), f"{value.ref} is not negative")
+        return function
+
+    def term(self, value: Value) -> Term:
+        """What is not affine itself, but is the same all through the region, is a parameter."""
+        self._steps += 1
+        if isinstance(value, ConstantInt):
+            return Term(self.constant(value.value))
+        if not isinstance(value.type, IntType) or value.type.bits > 64:
+            raise NotAffine(value, "is no integer of at most 64 bits")
+        is_invariant, mark = self.recomputable.is_invariant(value), self._mark()
+        if is_invariant and (value in self._names or not isinstance(value, Instruction)):
+            return self.parameter(value)
+        try:
+            assert isinstance(value, Instruction)
+            if self._steps > MAX_OPERATIONS:
+                raise NotAffine(value, f"takes more than {MAX_OPERATIONS} operations")
+            found = self._operation(value)
+            if found.function.n_piece() > MAX_PIECES:
+                raise NotAffine(value, "has too many cases")
+            if found.is_exact or value in self.region:
+                return found
+        except NotAffine:
+            if not is_invariant:
+                raise
+        self._back_to(mark)
+        return self.parameter(value)
+
+    def _mark(self) -> tuple[int, int]:
+        return len(self.parameters), len(self.doubts)
+
+    def _back_to(self, mark: tuple[int, int]) -> None:
+        del self.doubts[mark[1] :]
+        while len(self.parameters) > mark[0]:
+            del self._names[self.parameters.popitem()[1]]
+
+    def parameter(self, value: Value) -> Term:
+        if not isinstance(value, Instruction | Argument):
+            raise NotAffine(value, "is no number that we can name")
+        if value not in self._names:
+            is_named = not value.name.isdigit() and not (value in self.region and not isinstance(value, Load))
+            name = identifier(value.name if is_named else str(len(self.parameters)), self.parameters)
+            self._names[value], self.parameters[name] = name, value
+        name = self._names[value]
+        return Term(isl.PwAff(f"[{name}] -> {{ [{counters(self.everything.dim(SET))}] -> [({name})] }}"))
+
+    def _operation(self, value: Instruction) -> Term:
+        opcode, operands = value.opcode, value.operands
+        if counter := self.recomputable.counters.get(value):
+            nest = self.region.nest(self._block)
+            if counter.loop not in nest:
+                raise NotAffine(value, "is a counter of a loop that has ended")
+            start, steps = self.term(counter.start), self.counter(nest.index(counter.loop))
+            return Term(
+                start.function.add(steps.mul(self.constant(counter.step))),
+                start.is_exact and counter.cannot_wrap,
+            )
+        if value.type is types.I1 and value in self.region:
+            return Term(self.holds(value).indicator_function().neg())
+        if opcode == "sext":
+            return Term(self.signed(operands[0]))
+        if opcode == "zext":
+            return Term(self.signed(operands[0]) if "nneg" in value.flags else self.unsigned(operands[0]))
+        if opcode == "trunc":
+            inner = self.term(operands[0])
+            return Term(inner.function, inner.is_exact and "nsw" in value.flags)
+        if opcode in ("add", "sub", "mul", "shl") or "disjoint" in value.flags:
+            return self._arithmetic(value)
+        if value not in self.region and not isinstance(value, Call):
+            raise NotAffine(value, "is worked out before the region")
+        if opcode == "select":
+            chooser = self.holds(operands[0]).indicator_function()
+            return Term(chooser.cond(self.signed(operands[1]), self.signed(operands[2])))
+        if isinstance(value, Call) and (name := family(value.callee_name)) in MIN_MAX:
+            return Term(getattr(self.signed(operands[0]), name[1:])(self.signed(operands[1])))
+        if (
+            operands
+            and isinstance(divisor := operands[-1], ConstantInt)
+            and (found := self._division(value, divisor.value))
+        ):
+            return found
+        raise NotAffine(value, _why_not(value))
+
+    def _arithmetic(self, value: Instruction) -> Term:
+        (left, left_is_exact), (right, right_is_exact) = map(self.term, value.operands)
+        if value.opcode == "shl":
+            if not isinstance(bits := value.operands[1], ConstantInt) or not 0 <= bits.value < 32:
+                raise NotAffine(value, "shifts by an amount that is not a small constant")
+            right = self.constant(1 << bits.value)
+        if value.opcode in ("mul", "shl") and not (left.is_cst() or right.is_cst()):
+            raise NotAffine(value, "multiplies two unknowns")
+        function = getattr(left, {"shl": "mul", "or": "add"}.get(value.opcode, value.opcode))(right)
+        return Term(
+            function, left_is_exact and right_is_exact and bool({"nsw", "disjoint"} & set(value.flags))
+        )
+
+    def _division(self, value: Instruction, number: int) -> Term | None:
+        opcode, dividend = value.opcode, value.operands[0]
+        if opcode == "and" and number > 0 and not number & (number + 1):
+            return Term(self.term(dividend).function.mod_val(isl.Val(str(number + 1))))
+        if opcode in ("ashr", "lshr") and 0 <= number < 63:
+            whole = self.signed(dividend) if opcode == "ashr" else self.unsigned(dividend)
+            return Term(whole.div(self.constant(1 << number)).floor())
+        if opcode in ("sdiv", "srem", "udiv", "urem") and number > 0:
+            whole = self.signed(dividend) if opcode[0] == "s" else self.unsigned(dividend)
+            return Term((whole.tdiv_q if opcode.endswith("div") else whole.tdiv_r)(self.constant(number)))
+        return None
+
+    def holds(self, condition: Value) -> isl.Set:
+        """The points at which an i1 is true."""
+        self._steps += 1
+        if (
+            not isinstance(condition, Instruction)
+            or condition not in self.region
+            or condition in self.recomputable.hoisted
+        ):
+            return self.term(condition).function.non_zero_set()
+        if self._steps > MAX_OPERATIONS:
+            raise NotAffine(condition, f"takes more than {MAX_OPERATIONS} operations")
+        if isinstance(condition, Compare) and condition.opcode == "icmp":
+            read = self.unsigned if condition.predicate.startswith("u") else self.signed
+            left, right = map(read, condition.operands)
+            return getattr(left, _COMPARISONS[condition.predicate[-2:]])(right)
+        if condition.opcode == "trunc":
+            return self.term(condition.operands[0]).function.mod_val(isl.Val(2)).non_zero_set()
+        if condition.opcode not in ("and", "or", "xor", "select"):
+            raise NotAffine(condition, _why_not(condition))
+        first, second, *third = map(self.holds, condition.operands)
+        both, either = first.intersect(second), first.union(second)
+        if third:
+            return both.union(third[0].subtract(first)).coalesce()
+        return {"and": both, "or": either, "xor": either.subtract(both)}[condition.opcode].coalesce()
+
+
+def _why_not(value: Instruction) -> str:
+    if isinstance(value, Load):
+        return "comes from memory (if it is the same throughout, try `hoist-loads`)"
+    if isinstance(value, Phi):
+        return "is a phi, but no loop counter with a constant step"
+    return "compares floating-point numbers" if value.opcode == "fcmp" else "is no affine operation"

@@ -1,0 +1,155 @@
+"""Dependences: pairs of instances that touch the same cell, one of them writing it, and so must keep their order.
+
+flow     a write, and a read that gets its value
+anti     a read, and the next write
+output   a write, and the next write
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from mssa_kit.display import Tabular, table
+from mssa_kit.polly.model import Access, Array, Scop
+from mssa_kit.polly.schedules import Schedule, original_schedule
+from mssa_kit.polly.sets import (
+    IN,
+    OUT,
+    bounded,
+    brief,
+    fixed,
+    instance,
+    isl,
+    maps_of,
+    smallest_point,
+    union,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Dependence(NamedTuple):
+    kind: str
+    array: Array
+    relation: isl.Map  # from the earlier instance to the later
+
+    @property
+    def source(self) -> str:
+        return str(self.relation.get_tuple_name(IN))
+
+    @property
+    def target(self) -> str:
+        return str(self.relation.get_tuple_name(OUT))
+
+
+class Violation(NamedTuple):
+    kind: str
+    first: str
+    second: str
+    cell: str
+    parameters: dict[str, int]
+
+    def __repr__(self) -> str:
+        early, late = {
+            "flow": ("writes", "reads"),
+            "anti": ("reads", "overwrites"),
+            "output": ("writes", "overwrites"),
+        }[self.kind]
+        setting = "with " + ", ".join(f"{name} = {value}" for name, value in self.parameters.items()) + ", "
+        return (
+            f"{setting * bool(self.parameters)}{self.first} {early} {self.cell} and then {self.second} {late} it. "
+            f"The new schedule does not keep that order ({'a' if self.kind == 'flow' else 'an'} {self.kind} dependence)"
+        )
+
+
+class Dependences(Tabular, list[Dependence]):
+    def __init__(self, scop: Scop) -> None:
+        self.scop = scop
+        by_array: dict[Array, list[Access]] = {}
+        for access in scop.accesses:
+            by_array.setdefault(access.array, []).append(access)
+        with bounded("working out the dependences"):
+            order, assumed = original_schedule(scop).map, scop.assumed
+            for array, accesses in by_array.items():
+                writes, reads = (
+                    union(a.relation for a in accesses if a.is_write == side) for side in (True, False)
+                )
+                writes, reads = writes.intersect_params(assumed), reads.intersect_params(assumed)
+                for kind, relation in between(writes, reads, order).items():
+                    tidy = relation.coalesce().gist_params(assumed)
+                    self.extend(
+                        Dependence(kind, array, each) for each in maps_of(tidy) if not each.is_empty()
+                    )
+
+    def broken(self, schedule: Schedule) -> list[Dependence]:
+        """The pairs that the schedule would run in the wrong order, or at one time."""
+        with bounded("checking the schedule"):
+            times, assumed, found = schedule.by_statement, self.scop.assumed, []
+            for each in self:
+                too_late = times[each.source].lex_ge_map(times[each.target])
+                pairs = each.relation.intersect_params(assumed).intersect(too_late)
+                found += [each._replace(relation=pairs)] * (not pairs.is_empty())
+        return found
+
+    def violation(self, schedule: Schedule) -> Violation | None:
+        broken = self.broken(schedule)
+        if not broken:
+            return None
+        kind, array, pairs = each = min(broken, key=lambda each: each.kind != "flow")
+        with bounded("finding an example"):
+            point, parameters = smallest_point(pairs.wrap())
+            first, second = (
+                instance(each.source, point[: pairs.dim(IN)]),
+                instance(each.target, point[pairs.dim(IN) :]),
+            )
+            earlier, later = (
+                union(
+                    a.relation for a in self.scop[name].in_order if a.array is array and a.is_write == writes
+                )
+                .intersect_params(fixed(parameters))
+                .intersect_domain(isl.UnionSet(f"{{ {at} }}"))
+                .range()
+                for name, at, writes in (
+                    (each.source, first, kind != "anti"),
+                    (each.target, second, kind != "flow"),
+                )
+            )
+            element, _ = smallest_point(isl.Set.from_union_set(earlier.intersect(later)))
+        return Violation(kind, first, second, instance(array.name, element), parameters)
+
+    def to_pandas(self) -> pd.DataFrame:
+        return table(
+            [(each.kind, each.array.name, self._pairs(each)) for each in self], "kind", "on", "pairs"
+        )
+
+    def _pairs(self, each: Dependence) -> str:
+        return brief(
+            each.relation.gist_domain(self.scop[each.source].domain).gist_range(self.scop[each.target].domain)
+        )
+
+    def __repr__(self) -> str:
+        return (
+            "\n".join(f"{each.kind} on {each.array}: {self._pairs(each)}" for each in self)
+            or "no dependences"
+        )
+
+
+def between(writes: isl.UnionMap, reads: isl.UnionMap, order: isl.UnionMap) -> dict[str, isl.UnionMap]:
+    """Only the nearest pairs: keeping those in order keeps the rest in order too."""
+
+    def last(sinks: isl.UnionMap) -> isl.UnionAccessInfo:
+        return isl.UnionAccessInfo.from_sink(sinks).set_schedule_map(order)
+
+    backwards = union(each.neg() for each in maps_of(order))
+    next_write = isl.UnionAccessInfo.from_sink(reads).set_schedule_map(backwards).set_must_source(writes)
+    return {
+        "flow": last(reads).set_must_source(writes).compute_flow().get_may_dependence(),
+        "anti": next_write.compute_flow().get_may_dependence().reverse(),
+        "output": last(writes).set_must_source(writes).compute_flow().get_may_dependence(),
+    }
+
+
+def dependences(scop: Scop) -> Dependences:
+    """Of the accesses as they are now, in the original order."""
+    return Dependences(scop)

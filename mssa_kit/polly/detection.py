@@ -1,0 +1,64 @@
+"""Finding SCoPs: the largest regions with a loop that can be modelled."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+
+from mssa_kit.errors import KitError
+from mssa_kit.ir import Block, Function
+from mssa_kit.polly.building import build
+from mssa_kit.polly.hoisting import build_with_hoisting
+from mssa_kit.polly.model import Scop
+from mssa_kit.polly.regions import MAX_BLOCKS, Refused, Region, Shape
+from mssa_kit.polly.sets import bounded
+
+
+def search(
+    function: Function, hoist_loads: bool = False, skipped: Container[Block] = ()
+) -> Iterator[Scop | Refused]:
+    """Each SCoP, and the reason for each loop that lies in none. As in Polly, a SCoP starts at a branch or a loop."""
+    shape, covered, said = Shape(function), set[Block](), set[str]()
+    for entry in shape.tree.graph.reverse_postorder[1:]:
+        loop = shape.loops.innermost.get(entry)
+        is_header = loop is not None and loop.header is entry
+        if entry in covered or entry in skipped or not (is_header or len(entry.successors) > 1):
+            continue
+        regions = [r for r in shape.regions_from(entry) if not any(block in skipped for block in r.blocks)]
+        found = _largest(regions, hoist_loads)
+        if isinstance(found, Scop):
+            covered.update(found.region.blocks)
+            yield found
+        elif is_header:
+            why = f"its loop does not have one block to go on to, or has more than {MAX_BLOCKS} blocks"
+            refusal = found or Refused(entry.terminator, why)
+            if str(refusal) not in said:
+                said.add(str(refusal))
+                yield refusal
+
+
+def _largest(regions: list[Region], hoist_loads: bool) -> Scop | Refused | None:
+    refusal = None
+    while regions and (region := regions.pop()).has_loop:
+        try:
+            with bounded("modelling this region"):
+                return build_with_hoisting(region) if hoist_loads else build(region)
+        except Refused as found:
+            refusal, regions = found, [smaller for smaller in regions if found.at not in smaller]
+        except KitError as problem:
+            refusal, regions = Refused(region.entry.terminator, str(problem)), regions[: len(regions) // 2]
+    return refusal
+
+
+def find_scops(function: Function, hoist_loads: bool = False) -> list[Scop]:
+    return [found for found in search(function, hoist_loads) if isinstance(found, Scop)]
+
+
+def find_scop(function: Function, hoist_loads: bool = False) -> Scop:
+    """The function's first SCoP. If it has none, the error says why."""
+    found = list(search(function, hoist_loads))
+    for each in found:
+        if isinstance(each, Scop):
+            return each
+    raise KitError(
+        f"{function.ref} has no SCoP. " + (" ".join(f"{each}." for each in found[:3]) or "It has no loop.")
+    )

@@ -1,0 +1,204 @@
+"""A SCoP, or static control part: statements, the instances of each, and the cells that each instance touches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from mssa_kit.display import Tabular, table
+from mssa_kit.errors import KitError
+from mssa_kit.ir import Block, Function, Instruction, Load, Value
+from mssa_kit.ir.parser.cursor import suggestion
+from mssa_kit.ir.types import Type
+from mssa_kit.polly.counters import Recomputable
+from mssa_kit.polly.regions import Region
+from mssa_kit.polly.sets import SET, brief, isl
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Kind = Literal["Array", "Value", "PHI", "ExitPHI"]
+
+
+@dataclass(eq=False, repr=False)
+class Array:
+    """Real memory; or, of any other kind, one imaginary cell that carries a scalar between statements."""
+
+    name: str
+    kind: Kind
+    value: Value  # the base pointer; the scalar; or the phi whose incoming value it holds
+    type: Type
+    sizes: list[isl.PwAff] = field(default_factory=list)  # of all dimensions but the first
+    size_names: list[str] = field(default_factory=list)  # as a jscop file spells them
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Removal(NamedTuple):
+    by: str
+    why: str
+
+
+@dataclass(eq=False, repr=False)
+class Access:
+    """`original` is what the IR does, and `relation` what the new code will do."""
+
+    statement: Statement
+    is_write: bool
+    home: Array  # its array in the IR
+    original: isl.Map
+    instruction: Instruction | None  # the load or store; a scalar has none
+    value: Value  # what is read or written
+    new: tuple[Array, isl.Map] | None = None
+    removed: Removal | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return self.home.kind
+
+    @property
+    def array(self) -> Array:
+        return self.new[0] if self.new else self.home
+
+    @property
+    def relation(self) -> isl.Map:
+        return self.new[1] if self.new else self.original
+
+    def target(self, original: bool = False) -> str:
+        """Such as MemRef_A[i0 + 1], with the condition if only some instances make the access."""
+        relation = (self.original if original else self.relation).gist_domain(self.statement.domain)
+        return (
+            "; ".join(part.partition(" -> ")[2] for part in brief(relation).split("; "))
+            or f"{self.array}, never"
+        )
+
+    def __repr__(self) -> str:
+        return f"{self.statement.name} {'writes' if self.is_write else 'reads'} {self.target()}"
+
+
+@dataclass(eq=False, repr=False)
+class Statement:
+    """One basic block. An *instance* is one run of it, named by the counters of the loops around it."""
+
+    name: str
+    block: Block
+    domain: isl.Set
+    order: list[int]  # its place among its neighbours, at each level
+    accesses: list[Access] = field(default_factory=list)
+    removed: Removal | None = None
+
+    @property
+    def depth(self) -> int:
+        return int(self.domain.dim(SET))
+
+    @property
+    def in_order(self) -> list[Access]:
+        """Those that are left, as they happen: scalars are read first and written last."""
+        position = {instruction: n for n, instruction in enumerate(self.block)}
+        left = [access for access in self.accesses if not access.removed]
+        return sorted(
+            left, key=lambda a: position[a.instruction] if a.instruction else len(position) * a.is_write - 0.5
+        )
+
+    @property
+    def is_copy(self) -> bool:
+        """Does it only move one value from one cell to another?"""
+        left = self.in_order
+        return [access.is_write for access in left] == [False, True] and left[0].value is left[1].value
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Assumption(NamedTuple):
+    why: str
+    holds: isl.Set  # for these values of the parameters
+
+
+class Preload(NamedTuple):
+    access: Access
+    load: Load
+
+
+@dataclass(eq=False, repr=False)
+class Scop(Tabular):
+    region: Region
+    recomputable: Recomputable
+    parameters: dict[str, Value]
+    context: isl.Set  # what the parameters' types allow
+    assumptions: list[Assumption] = field(default_factory=list)
+    arrays: dict[str, Array] = field(default_factory=dict)
+    statements: list[Statement] = field(default_factory=list)
+    preloads: list[Preload] = field(default_factory=list)
+    escaping: dict[Instruction, Array] = field(default_factory=dict)
+
+    @property
+    def function(self) -> Function:
+        return self.region.function
+
+    @property
+    def name(self) -> str:
+        return self.region.name
+
+    @property
+    def assumed(self) -> isl.Set:
+        """The values of the parameters for which the model is right."""
+        found = self.context
+        for assumption in self.assumptions:
+            found = found.intersect(assumption.holds).coalesce()
+        return found
+
+    @property
+    def running(self) -> list[Statement]:
+        return [statement for statement in self.statements if not statement.removed]
+
+    @property
+    def accesses(self) -> Iterator[Access]:
+        """Those that have not been removed."""
+        return (access for statement in self.running for access in statement.accesses if not access.removed)
+
+    def __getitem__(self, name: str) -> Statement:
+        known = {statement.name: statement for statement in self.statements}
+        found = known.get(name) or known.get("Stmt_" + name.removeprefix("%").replace(".", "_"))
+        if found is None:
+            raise KitError(
+                f"there is no statement `{name}`{suggestion(name, known) or '.'} There are: {', '.join(known)}"
+            )
+        return found
+
+    def array(self, name: str) -> Array:
+        found = self.arrays.get(name) or self.arrays.get("MemRef_" + name.lstrip("%@").replace(".", "_"))
+        if found is None:
+            raise KitError(f"there is no array or scalar `{name}`; there are {', '.join(self.arrays)}")
+        return found
+
+    def copy(self) -> Scop:
+        """A model of the same code that can be changed separately."""
+        statements = [replace(statement) for statement in self.statements]
+        twins: dict[Access, Access] = {}
+        for statement in statements:
+            twins.update((access, replace(access, statement=statement)) for access in statement.accesses)
+            statement.accesses = [twins[access] for access in statement.accesses]
+        preloads = [Preload(twins.get(access, access), load) for access, load in self.preloads]
+        return replace(self, statements=statements, preloads=preloads, assumptions=list(self.assumptions))
+
+    def to_pandas(self) -> pd.DataFrame:
+        rows = []
+        for statement in self.statements:
+            for number, access in enumerate(statement.accesses):
+                now = (
+                    f"removed by {access.removed.by}"
+                    if access.removed
+                    else access.target()
+                    if access.new
+                    else ""
+                )
+                action = "write" if access.is_write else "read"
+                rows.append((statement.name, number, action, access.kind, access.target(original=True), now))
+        found = table(rows, "statement", "access", "does", "kind", "of", "now")
+        return found if found["now"].any() else found.drop(columns="now")
+
+    def __repr__(self) -> str:
+        return f"<Scop {self.name} of {self.function.ref}>"

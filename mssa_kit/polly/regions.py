@@ -1,0 +1,135 @@
+"""Regions: parts of a function with one way in and one block to go on to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from heapq import heappop, heappush
+
+from mssa_kit.analysis.dominators import post_dominator_tree
+from mssa_kit.analysis.graph import in_function_order
+from mssa_kit.analysis.loops import Loop, natural_loops
+from mssa_kit.errors import KitError
+from mssa_kit.ir import Block, Function, Instruction, Value
+
+MAX_DEPTH = 8
+MAX_BLOCKS = 400
+
+
+class Refused(KitError):
+    """Why a region is no SCoP."""
+
+    def __init__(self, at: Instruction, reason: str) -> None:
+        super().__init__(f"`{at!r}` in {at.block.ref}: {reason}")
+        self.at = at
+        self.reason = reason
+
+
+class Shape:
+    """What is known of a function's control flow."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.loops = natural_loops(function)
+        self.tree = self.loops.tree
+        self.post = post_dominator_tree(function)
+
+    def regions_from(self, entry: Block) -> list[Region]:
+        """Ever larger ones, each ending at a further post-dominator."""
+        found, inside, pending = [], {entry: None}, [entry]
+        exit_ = self.post.idom[entry]
+        while exit_ is not self.post.root and len(inside) <= MAX_BLOCKS:
+            while pending and len(inside) <= MAX_BLOCKS:
+                new = [
+                    b for b in dict.fromkeys(pending.pop().successors) if b not in inside and b is not exit_
+                ]
+                inside.update(dict.fromkeys(new))
+                pending += new
+            if pending or exit_ in inside or not all(self.tree.dominates(entry, block) for block in inside):
+                break
+            side_doors = any(p not in inside for b in inside if b is not entry for p in b.predecessors)
+            loop = self.loops.innermost.get(entry)
+            cuts_a_loop = loop and loop.header is entry and any(latch not in inside for latch in loop.latches)
+            if not side_doors and not cuts_a_loop:
+                found.append((exit_, list(inside)))
+            inside[exit_], pending = None, [exit_]
+            exit_ = self.post.idom[exit_]
+        return [Region(self, entry, *each) for each in found]
+
+
+class Region:
+    """The blocks from `entry` up to, but without, `exit`."""
+
+    def __init__(self, shape: Shape, entry: Block, exit_: Block, blocks: list[Block]) -> None:
+        self.shape, self.function = shape, shape.function
+        self.entry, self.exit = entry, exit_
+        self._inside = dict.fromkeys(blocks)
+        self.name = f"{entry.ref}---{exit_.ref}"
+
+    @property
+    def blocks(self) -> list[Block]:
+        return in_function_order(self.function, self._inside)
+
+    def __contains__(self, thing: Value) -> bool:
+        return (thing.parent if isinstance(thing, Instruction) else thing) in self._inside
+
+    @property
+    def has_loop(self) -> bool:
+        return any(self.loop_of(block) for block in self._inside)
+
+    def loop_of(self, block: Block) -> Loop | None:
+        """The innermost loop around a block, if that lies in the region."""
+        loop = self.shape.loops.innermost.get(block)
+        return loop if loop and loop.header in self._inside else None
+
+    def nest(self, block: Block) -> list[Loop]:
+        """The region's loops around a block, outermost first."""
+        found, loop = [], self.loop_of(block)
+        while loop and loop.header in self._inside:
+            found.append(loop)
+            loop = loop.parent
+        return found[::-1]
+
+    def parts(self, loop: Loop | None) -> list[Block | Loop]:
+        """The blocks and whole loops directly inside, in an order in which they can run, and else in the text's."""
+        depth = len(self.nest(loop.header)) if loop else 0
+        part_of: dict[Block, Block | Loop] = {}
+        for block in loop.blocks if loop else self.blocks:
+            nest = self.nest(block)
+            part_of[block] = nest[depth] if len(nest) > depth else block
+        parts = list(dict.fromkeys(part_of.values()))
+        position, waiting = {part: n for n, part in enumerate(parts)}, dict.fromkeys(parts, 0)
+        following: dict[Block | Loop, list[Block | Loop]] = {part: [] for part in parts}
+        for block, part in part_of.items():
+            for target in block.successors:
+                if target in part_of and part_of[target] is not part and not (loop and target is loop.header):
+                    following[part].append(part_of[target])
+                    waiting[part_of[target]] += 1
+        ready, ordered = [position[part] for part in parts if not waiting[part]], []
+        while ready:
+            ordered.append(parts[heappop(ready)])
+            for later in following[ordered[-1]]:
+                waiting[later] -= 1
+                if not waiting[later]:
+                    heappush(ready, position[later])
+        if len(ordered) < len(parts):
+            block = next(block for block, part in part_of.items() if waiting[part])
+            raise Refused(block.terminator, "it lies on or after a cycle with more than one way in")
+        return ordered
+
+    def in_pollys_order(self) -> Iterator[Block]:
+        """Depth first, but each inner region is finished before what follows it. jscop files count on this order."""
+        seen, stops = {self.exit}, {self.exit}
+        pending: list[tuple[Block, bool]] = [(self.entry, False)]
+        while pending:
+            block, is_resumed = pending.pop()
+            if is_resumed:
+                stops.discard(block)
+            if block in seen or block in stops:
+                continue
+            seen.add(block)
+            yield block
+            end = self.shape.post.idom[block]
+            if len(block.successors) > 1 and end in self._inside and end not in stops and end not in seen:
+                stops.add(end)
+                pending.append((end, True))
+            pending += [(successor, False) for successor in reversed(block.successors)]

@@ -1,0 +1,63 @@
+"""Cleaning up the model: accesses that are overwritten, that change nothing, or that nothing needs."""
+
+from __future__ import annotations
+
+from mssa_kit.polly.model import Access, Scop, Statement
+from mssa_kit.polly.removal import remove
+from mssa_kit.polly.sets import bounded, isl
+from mssa_kit.polly.statements import needed
+
+BY = "simplify"
+
+
+def simplify(scop: Scop) -> list[Access]:
+    """Change `scop` in place, and return the accesses that were removed."""
+    before = list(scop.accesses)
+    with bounded("simplifying"):
+        assumed = scop.assumed
+        for statement in scop.running:
+            for access in statement.in_order:
+                if access.is_write and (why := why_needless(access, statement, assumed)):
+                    remove(access, why, BY)
+    _sweep(scop)
+    return [access for access in before if access.removed]
+
+
+def why_needless(write: Access, statement: Statement, assumed: isl.Set) -> str | None:
+    """Look at the other accesses of the same instance, until one may touch the same element."""
+    elements = write.relation.intersect_params(assumed)
+    if elements.is_empty():
+        return "no instance makes it"
+    same = [access for access in statement.in_order if access.array is write.array]
+    position = same.index(write)
+    for later in same[position + 1 :]:
+        if later.is_write and elements.is_subset(later.relation):
+            return "the same instance overwrites it"
+        if not later.is_write and not elements.is_disjoint(later.relation):
+            break
+    for earlier in reversed(same[:position]):
+        if earlier.value == write.value and elements.is_subset(earlier.relation):
+            return "the element holds that value already"
+        if earlier.is_write and not elements.is_disjoint(earlier.relation):
+            break
+    return None
+
+
+def _sweep(scop: Scop) -> None:
+    """Memory is needed, and so is what leaves the SCoP; then whatever goes into those."""
+    writes = [access for access in scop.accesses if access.is_write]
+    live = {a.array for a in writes if a.array.kind in ("Array", "ExitPHI")} | set(scop.escaping.values())
+    while True:
+        wanted = {
+            s: needed(s, [a for a in s.in_order if a.is_write and a.array in live]) for s in scop.running
+        }
+        reads = [a for a in scop.accesses if not a.is_write and a.value in wanted[a.statement]]
+        if {access.array for access in reads} <= live:
+            break
+        live |= {access.array for access in reads}
+    for access in list(scop.accesses):
+        if access.array not in live if access.is_write else access not in reads:
+            remove(access, "nothing needs its value", BY)
+    for statement in scop.running:
+        if not statement.in_order:
+            remove(statement, "it has no access left", BY)

@@ -1,0 +1,151 @@
+"""Random affine loop nests in C, and native runs of them."""
+
+import ctypes
+import random
+import re
+from functools import cache
+
+import mssa_kit as mk
+
+from support.tools import clang, jit, opt
+
+CELLS, MIDDLE = 4000, 1500
+SIZES = [(0, 0), (-1, 3), (4, -2), (1, 1), (2, 5), (5, 3), (7, 7)]
+
+
+def readable(code, passes="mem2reg,simplifycfg"):
+    flags = (
+        "-O0",
+        "-Xclang",
+        "-disable-O0-optnone",
+        "-fno-discard-value-names",
+        "-ffp-contract=off",
+        "-fno-math-errno",
+    )
+    return opt(clang(code, *flags), passes)
+
+
+def random_nest(seed, name="f"):
+    """Up to three loops deep, with carried, swapped, conditionally written and escaping scalars."""
+    rng = random.Random(seed)
+    shape = rng.choice(["A[][16]", "A[][m + 12]", "*A"])
+
+    def affine(counters):
+        terms = [
+            rng.choice(["", "", "", "2*"]) + each
+            for each in rng.sample(counters, min(len(counters), rng.choice([1, 1, 2])))
+        ]
+        return " + ".join([*terms, str(rng.randint(0, 2))])
+
+    def element(counters):
+        if rng.random() < 0.6 or "*" in shape:
+            return f"{rng.choice('ABC' if '*' in shape else 'BC')}[{affine(counters)}]"
+        return f"A[{affine(counters)}][{rng.choice([*counters, '0', '1'])}]"
+
+    def value(counters):
+        parts = [
+            rng.choice([element(counters), element(counters), "x", "y", "3", *counters[-1:]])
+            for _ in range(2)
+        ]
+        return f" {rng.choice('+-+^')} ".join(parts)
+
+    def statement(counters):
+        roll = rng.random()
+        if roll < 0.3 and len(counters) < 3:
+            return loop(counters)
+        if roll < 0.42 and counters:
+            test = " ".join(
+                [
+                    affine(counters),
+                    rng.choice(["<", ">=", "==", "!="]),
+                    rng.choice(["n", "m", "3", counters[0]]),
+                ]
+            )
+            return f"if ({test}) {{ {statement(counters)} }}" + rng.choice(
+                ["", f" else {{ {statement(counters)} }}"]
+            )
+        return rng.choice(
+            [
+                *[f"{element(counters)} = {value(counters)};"] * 3,
+                f"{rng.choice('xy')} += {value(counters)};",
+                f"{rng.choice('xy')} = {value(counters)};",
+                "{ unsigned t = x; x = y; y = t; }",
+                "x = *k + x;" if rng.random() < 0.3 else f"y = {element(counters)};",
+            ]
+        )
+
+    def loop(counters):
+        i, low = "ijl"[len(counters)], rng.choice(["0", "0", "1", *counters[-1:]])
+        high = rng.choice(["n", "m", "n - 1", "4", *counters[-1:]])
+        head = rng.choice(
+            [
+                *[f"{i} = {low}; {i} < {high}; {i}++"] * 3,
+                f"{i} = {high}; {i} >= {low}; {i}--",
+                f"{i} = {low}; {i} <= {high}; {i} += 2",
+            ]
+        )
+        return (
+            f"for (int {head}) {{ {' '.join(statement([*counters, i]) for _ in range(rng.randint(1, 3)))} }}"
+        )
+
+    body = " ".join(loop([]) for _ in range(rng.choice([1, 1, 2])))
+    only = rng.choice(["restrict", ""])
+    arrays = f"unsigned {shape}, unsigned *{only} B, unsigned *{only} C, unsigned *k"
+    return f"unsigned {name}(int n, int m, {arrays}) {{ unsigned x = 1, y = m; {body} return x * 31 + y; }}\n"
+
+
+def nest_as_ir(seed):
+    """Two in three as mem2reg and simplifycfg leave them; the rest rotated."""
+    return readable(random_nest(seed), "mem2reg,simplifycfg" + ",loop-rotate,simplifycfg" * (seed % 3 == 2))
+
+
+@cache
+def _contents(cell, number):
+    return bytes((cell * CELLS)(*((i * 7 + number) % 11 + 1 for i in range(CELLS))))
+
+
+def results(function, doubles=False, overlapping=False):
+    """For each size: the result, and all the arrays. Also the number of times that the old loops were needed."""
+    function = function.copy()
+    flag = mk.ir.GlobalVariable("fell_back")
+    for block in list(function.blocks):
+        targets = block.successors
+        if (
+            block.name.startswith("polly.")
+            and len(targets) == 2
+            and targets[0].name.startswith("polly.start")
+        ):
+            mk.ir.insert(
+                mk.ir.Store(mk.ir.ConstantInt(mk.ir.types.I32, 1), flag),
+                mk.ir.split_edge(block, targets[1]).terminator,
+            )
+    module = re.sub(
+        rf"^define [^\n]*{function.ref}\(.*?^}}\n",
+        lambda _: str(function),
+        str(function.module),
+        flags=re.M | re.S,
+    )
+    engine, cell = (
+        jit(module + "\n@fell_back = global i32 0\n"),
+        ctypes.c_double if doubles else ctypes.c_uint32,
+    )
+    pointers = len(function.arguments) - 2
+    call = ctypes.CFUNCTYPE(cell, ctypes.c_int, ctypes.c_int, *[ctypes.c_void_p] * pointers)(
+        engine.get_function_address(function.name)
+    )
+    fell_back, seen, fallbacks = (
+        ctypes.c_int.from_address(engine.get_global_value_address("fell_back")),
+        [],
+        0,
+    )
+    for n, m in SIZES:
+        arrays = [(cell * CELLS).from_buffer_copy(_contents(cell, k)) for k in range(pointers)]
+        starts = [ctypes.addressof(array) + MIDDLE * ctypes.sizeof(cell) for array in arrays]
+        result = call(n, m, *([starts[0] + 4 * k for k in range(pointers)] if overlapping else starts))
+        seen.append((repr(result) if function.signature.result.text != "void" else "", *map(bytes, arrays)))
+        fallbacks, fell_back.value = fallbacks + fell_back.value, 0
+    return seen, fallbacks
+
+
+def phis(function):
+    return sum(len(block.phis) for block in function.blocks)
