@@ -80,8 +80,8 @@ class _Builder:
         self._find_subscripts([i for block in blocks for i in block if isinstance(i, LoadOrStore)])
         self._assume()
         taken: set[str] = set()
-        for block in blocks:
-            name = identifier(block.name, taken, "Stmt_")
+        for number, block in enumerate(blocks):
+            name = f"Stmt{number}" if block.name.isdigit() else identifier(block.name, taken, "Stmt_")
             taken.add(name)
             self._statements[block] = Statement(
                 name, block, self._domain(block, name), self.domains.order[block]
@@ -90,10 +90,21 @@ class _Builder:
             for instruction in block:
                 self._accesses_of(instruction)
         self._exits()
+        self._name_arrays()
         self.scop.statements = [
             s for s in self._statements.values() if any(access.is_write for access in s.accesses)
         ]
         return self.scop
+
+    def _name_arrays(self) -> None:
+        accesses = [access for statement in self._statements.values() for access in statement.accesses]
+        for array in dict.fromkeys([*(access.home for access in accesses), *self._cells.values()]):
+            name, suffix = getattr(array.value, "name", "0"), "__phi" * (array.kind == "PHI")
+            stem = (str(len(self.scop.arrays)) if name.isdigit() else "_" + name.strip('"')) + suffix
+            array.name = identifier(stem, self.scop.arrays, "MemRef")
+            self.scop.arrays[array.name] = array
+        for access in accesses:
+            access.original = access.original.set_tuple_name(OUT, access.home.name)
 
     def _domain(self, block: Block, name: str) -> isl.Set:
         points, depth = self.domains.of[block].intersect_params(self._ends), len(self.region.nest(block))
@@ -209,10 +220,15 @@ class _Builder:
 
     def _exits(self) -> None:
         region = self.region
-        for phi in region.exit.phis:
+        has_exit_phis = sum(source in region for source in region.exit.predecessors) > 1
+        for phi in region.exit.phis if has_exit_phis else ():
             self._hand_in(phi, "ExitPHI")
         for instruction in (each for block in region.blocks for each in block):
-            if any(is_outside_use(user, index, region) for user, index in instruction.uses):
+            outside = [(user, index) for user, index in instruction.uses if user not in region]
+            if any(
+                not (has_exit_phis and isinstance(user, Phi) and user.blocks[index] in region)
+                for user, index in outside
+            ):
                 self.scop.escaping[instruction] = self._cell(instruction, "Value")
                 if not self.recomputable.is_invariant(instruction):
                     self._define(instruction)
@@ -253,7 +269,7 @@ class _Builder:
         at: Instruction | None,
         value: Value,
     ) -> Access:
-        relation = relation.set_tuple_name(IN, statement.name).set_tuple_name(OUT, array.name)
+        relation = relation.set_tuple_name(IN, statement.name)
         relation = (
             relation.intersect_domain(statement.domain).coalesce().align_params(self.scop.context.get_space())
         )
@@ -262,15 +278,8 @@ class _Builder:
 
     def _cell(self, value: Value, kind: Kind, type_: Type | None = None) -> Array:
         if (value, kind) not in self._cells:
-            label = getattr(value, "name", "constant") + "__phi" * (kind == "PHI")
-            array = Array(identifier(label, self.scop.arrays, "MemRef_"), kind, value, type_ or value.type)
-            self._cells[value, kind] = self.scop.arrays[array.name] = array
+            self._cells[value, kind] = Array("", kind, value, type_ or value.type)
         return self._cells[value, kind]
-
-
-def is_outside_use(user: Instruction, index: int, region: Region) -> bool:
-    """A phi of the exit takes its values on the edges, which are still inside."""
-    return user not in region and not (isinstance(user, Phi) and user.blocks[index] in region)
 
 
 def _in_range(bits: dict[str, int]) -> isl.Set:

@@ -117,20 +117,23 @@ class Generator:
             self.story.started(fallback is not None)
         self.walk(nest.body)
         exit_, invariants = self._block(region.exit), BBMap(self.scop, emit, self.prologue.outside, {})
-        incoming = {
-            phi: self.scalars.read(cells[old, "ExitPHI"])
-            for old, phi in zip(region.exit.phis, exit_.phis, strict=True)
-        }
         escaping: dict[Instruction, Value] = {}
         for value, cell in self.scop.escaping.items():
             twin, is_invariant = here(value), self.scop.recomputable.is_invariant(value)
             assert isinstance(twin, Instruction)
             escaping[twin] = invariants[value] if is_invariant else self.scalars.read(cell)
+        incoming = {}
+        for old, phi in zip(region.exit.phis, exit_.phis, strict=True):
+            only = next(
+                value for value, source in phi.incoming if source in blocks
+            )  # if one edge leaves the region
+            known = escaping.get(only, only) if isinstance(only, Instruction) else only
+            incoming[phi] = self.scalars.read(cells[old, "ExitPHI"]) if (old, "ExitPHI") in cells else known
         splice(Seam(blocks, self._block(region.entry), exit_, incoming, escaping), emit, starts, fallback)
         for slot in reversed(self.scalars.slots.values()) if isinstance(self.scalars, Slots) else ():
             emit.function.entry.insert(slot, emit.function.entry.first)
         if self.story:
-            self.story.finished([*incoming.values(), *escaping.values()])
+            self.story.finished(list(dict.fromkeys([*incoming.values(), *escaping.values()])))
 
     def _block(self, block: Block) -> Block:
         twin = self.here(block)

@@ -17,6 +17,7 @@ from mssa_kit.polly.model import Access, Array, Scop
 from mssa_kit.polly.sets import (
     IN,
     OUT,
+    TooHard,
     bounded,
     counters,
     fixed,
@@ -31,6 +32,8 @@ from mssa_kit.polly.simplify import simplify
 
 if TYPE_CHECKING:
     import pandas as pd
+
+OPERATIONS = 1_000_000  # for one store
 
 
 class Conflict(KitError):
@@ -64,8 +67,22 @@ def delicm(scop: Scop, clean: bool = True) -> Mappings:
     found = Mappings()
     for store in [access for access in scop.accesses if access.is_write and access.kind == "Array"]:
         if store.statement.depth:
-            with bounded("DeLICM"):
-                found += offer(store, scop)
+            before = {access: access.new for access in scop.accesses}
+            try:
+                with bounded("DeLICM", OPERATIONS):
+                    attempts = offer(store, scop)
+            except TooHard as problem:
+                attempts = [Attempt("any scalar", store.array.name, str(problem))]
+            if any(each.conflict for each in attempts) and not any(
+                _frees_a_loop(each, scop) for each in attempts
+            ):
+                for access, relation in before.items():
+                    access.new = relation
+                attempts = [
+                    each._replace(conflict=each.conflict or "it would fit, but alone it frees no loop")
+                    for each in attempts
+                ]
+            found += attempts
     if clean:
         simplify(scop)
     return found
@@ -73,7 +90,6 @@ def delicm(scop: Scop, clean: bool = True) -> Mappings:
 
 def offer(store: Access, scop: Scop) -> list[Attempt]:
     timeline, attempts = Timeline(scop), []
-    before = {access: access.new for access in scop.accesses}
     statements, tried = [store.statement], {store.array}
     for statement in statements:  # the list grows: where a mapped scalar is written, others are read
         for cell in (a.array for a in statement.in_order if not a.is_write and a.array.kind != "Array"):
@@ -87,23 +103,27 @@ def offer(store: Access, scop: Scop) -> list[Attempt]:
                 attempts.append(Attempt(cell.name, store.target(), ""))
             except Conflict as conflict:
                 attempts.append(Attempt(cell.name, store.target(), str(conflict)))
-    if any(each.conflict for each in attempts) and not any(
-        _is_carried(scop.arrays[a.scalar], scop) for a in attempts if not a.conflict
-    ):
-        for access, relation in before.items():
-            access.new = relation
-        return [
-            each._replace(conflict=each.conflict or "it would fit, but alone it frees no loop")
-            for each in attempts
-        ]
     return attempts
 
 
 def next_overwritten(cell: Array, store: Access, timeline: Timeline) -> isl.UnionMap:
     """For each write of the scalar, the element that `store` is the next to overwrite: its old value may be dead."""
-    writes = timeline.order(access for access in timeline.of(cell) if access.is_write)
+    writes = [access for access in timeline.of(cell) if access.is_write]
     times = timeline.order([store])
-    following = writes.lex_lt_union_map(times).apply_range(times).lexmin().apply_range(times.reverse())
+    following = (
+        timeline.order(writes)
+        .lex_lt_union_map(times)
+        .apply_range(times)
+        .lexmin()
+        .apply_range(times.reverse())
+    )
+    for write in (
+        each for each in writes if each.statement is store.statement
+    ):  # it has only just stored there
+        same = timeline.named(store, store.statement.domain.identity().reset_tuple_id(OUT)).reverse()
+        following = following.subtract_domain(timeline.order([write]).domain()).union(
+            timeline.named(write, same)
+        )
     return following.apply_range(timeline.named(store, store.relation)).coalesce()
 
 
@@ -176,9 +196,11 @@ def _check_kind(cell: Array, array: Array, scop: Scop) -> None:
         raise Conflict("it has no access left")
 
 
-def _is_carried(cell: Array, scop: Scop) -> bool:
-    loop = scop.region.loop_of(cell.value.block) if isinstance(cell.value, Phi) else None
-    return cell.kind == "PHI" and loop is not None and cell.value in loop.header.phis
+def _frees_a_loop(attempt: Attempt, scop: Scop) -> bool:
+    cell = None if attempt.conflict else scop.arrays[attempt.scalar]
+    if cell is None or cell.kind != "PHI" or not isinstance(cell.value, Phi):
+        return False
+    return (loop := scop.region.loop_of(cell.value.block)) is not None and loop.header is cell.value.block
 
 
 def _part(relations: isl.UnionMap, access: Access, array: Array, timeline: Timeline) -> isl.Map:

@@ -70,14 +70,17 @@ class Dependences(Tabular, list[Dependence]):
         for access in scop.accesses:
             by_array.setdefault(access.array, []).append(access)
         with bounded("working out the dependences"):
-            order, assumed = original_schedule(scop).map, scop.assumed
+            order, bounds = (
+                original_schedule(scop).map,
+                {each: scop.bounds_for(each) for each in scop.running},
+            )
             for array, accesses in by_array.items():
+                relations = {a: a.relation.intersect_params(bounds[a.statement]) for a in accesses}
                 writes, reads = (
-                    union(a.relation for a in accesses if a.is_write == side) for side in (True, False)
+                    union(r for a, r in relations.items() if a.is_write == side) for side in (True, False)
                 )
-                writes, reads = writes.intersect_params(assumed), reads.intersect_params(assumed)
                 for kind, relation in between(writes, reads, order).items():
-                    tidy = relation.coalesce().gist_params(assumed)
+                    tidy = relation.coalesce()
                     self.extend(
                         Dependence(kind, array, each) for each in maps_of(tidy) if not each.is_empty()
                     )
@@ -141,6 +144,9 @@ def between(writes: isl.UnionMap, reads: isl.UnionMap, order: isl.UnionMap) -> d
     def last(sinks: isl.UnionMap) -> isl.UnionAccessInfo:
         return isl.UnionAccessInfo.from_sink(sinks).set_schedule_map(order)
 
+    if writes.is_empty():
+        return {}
+    order = order.intersect_domain(writes.union(reads).domain().universe())
     backwards = union(each.neg() for each in maps_of(order))
     next_write = isl.UnionAccessInfo.from_sink(reads).set_schedule_map(backwards).set_must_source(writes)
     return {

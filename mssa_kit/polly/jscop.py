@@ -57,6 +57,8 @@ def export_jscop(subject: Scop | Schedule, path: str | os.PathLike[str] | None =
         for array in scop.arrays.values()
         if array.kind == "Array"
     ]
+    if not all(size.isdigit() for array in scop.arrays.values() for size in array.size_names):
+        arrays = []  # Polly aborts on a size that is no number, even in a file of its own
     text = json.dumps(
         {"arrays": arrays, "context": str(scop.context), "name": scop.name, "statements": statements},
         indent=3,

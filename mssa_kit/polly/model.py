@@ -150,6 +150,12 @@ class Scop(Tabular):
             found = found.intersect(assumption.holds).coalesce()
         return found
 
+    def bounds_for(self, statement: Statement) -> isl.Set:
+        """One convex piece around the assumed parameters for which it runs. Analysing more than these is safe."""
+        runs = statement.domain.params().intersect(self.context)
+        hull = isl.Set.from_basic_set(runs.intersect(self.assumed).remove_divs().simple_hull())
+        return hull.gist(runs)
+
     @property
     def running(self) -> list[Statement]:
         return [statement for statement in self.statements if not statement.removed]
@@ -170,6 +176,9 @@ class Scop(Tabular):
 
     def array(self, name: str) -> Array:
         found = self.arrays.get(name) or self.arrays.get("MemRef_" + name.lstrip("%@").replace(".", "_"))
+        found = found or next(
+            (a for a in self.arrays.values() if a.value.ref == name and a.kind != "PHI"), None
+        )
         if found is None:
             raise KitError(f"there is no array or scalar `{name}`; there are {', '.join(self.arrays)}")
         return found

@@ -18,7 +18,7 @@ except ImportError:
 
 __all__ = ["isl"]
 
-OPERATIONS = 3_000_000  # a few seconds
+OPERATIONS = 3_000_000  # about two seconds
 MAX_TYPED = 5000  # characters in one set or map
 PARAM, SET, IN, OUT = isl.dim_type.param, isl.dim_type.set, isl.dim_type.in_, isl.dim_type.out
 _RESERVED = re.compile(
@@ -91,9 +91,9 @@ def maps_of(relation: isl.UnionMap) -> list[isl.Map]:
 
 def typed_map(text: str, parameters: Sequence[str]) -> isl.UnionMap:
     """A map that a user wrote. It need not declare the parameters."""
-    if len(text) > MAX_TYPED or re.search(r"\d{19}", text) or max(text.count("("), text.count("[")) > 400:
+    if len(text) > MAX_TYPED or re.search(r"\d{21}", text) or max(text.count("("), text.count("[")) > 400:
         raise KitError(
-            f"that map is too large: the limits are {MAX_TYPED:,} characters, and numbers of 18 digits"
+            f"that map is too large: the limits are {MAX_TYPED:,} characters, and numbers of 20 digits"
         )
     spelled = text if text.lstrip().startswith("[") else f"[{', '.join(parameters)}] -> {text}"
     try:
