@@ -22,6 +22,7 @@ VIEW_NAMES = (
     *("cfg", "dominators", "post-dominators", "loops", "frontiers"),
     *("memory", "memoryssa", "aliases", "clobbers", "kept"),
     *("numbers", "bound", "compare"),
+    *("scop", "schedule", "dependences", "lifetimes", "generated"),
 )
 
 

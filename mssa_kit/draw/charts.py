@@ -28,7 +28,7 @@ class Chart:
     def __init__(self, description: str, panels: int = 1, size: tuple[float, float] = (3.3, 3.1)) -> None:
         self.description = description
         self.figure = Figure(
-            figsize=(size[0] * panels, size[1]), layout="constrained", facecolor=LIGHT["paper"]
+            figsize=(size[0] * max(1, panels), size[1]), layout="constrained", facecolor=LIGHT["paper"]
         )
         self.axes: list[Axes] = [self.figure.add_subplot(1, panels, n + 1) for n in range(panels)]
         for axes in self.axes:

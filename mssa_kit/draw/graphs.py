@@ -35,6 +35,8 @@ def cfg(function: Function, step: Step, code: bool, labels: Mapping[str, Label] 
             rows += [_code_row(instruction, place[instruction], step, labels or {}) for instruction in block]
         title = shortened(block.name, NAME_CHARACTERS) + ("" if block in reachable else " (unreachable)")
         cards.append(Card(block.ref, title, rows, dead=block not in reachable, note=first_note))
+        if step.blank:
+            _blank_out(cards[-1], step)
     kind = (
         "MemorySSA on the control-flow graph"
         if labels is not None
@@ -43,6 +45,13 @@ def cfg(function: Function, step: Step, code: bool, labels: Mapping[str, Label] 
         else "blocks"
     )
     return Diagram(f"{kind} of {function.ref}", cards, _edges(function, code), has_margin=labels is not None)
+
+
+def _blank_out(card: Card, step: Step) -> None:
+    """What does not exist yet keeps its room, so that nothing moves when it appears."""
+    card.least_width = card.size[0]
+    card.dead |= all(row.place in step.blank for row in card.rows)
+    card.rows = [Row("", "") if row.place in step.blank else row for row in card.rows]
 
 
 def leave_room_for_moves(diagram: Diagram) -> None:

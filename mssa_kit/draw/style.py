@@ -41,6 +41,7 @@ class Style:
     dashed: bool = False
     size: float = 12
     bold: bool = False
+    struck: bool = False
 
 
 KINDS = ("def", "use", "phi", "good", "bad", "edge", "focus")
@@ -54,6 +55,7 @@ STYLES = {
     "outline-bad": Style(stroke="bad", width=1.4),
     "outline-focus": Style(stroke="focus", width=3),
     "code": Style("ink"),
+    "struck": Style("dim", struck=True),
     "name": Style("ink", bold=True),
     "title": Style("dim", size=13, bold=True),
     "small": Style("dim", size=11),
@@ -75,6 +77,7 @@ def stylesheet(colour: Callable[[str], str], names: set[str] | None = None) -> s
             parts = [f"fill:{colour(style.fill) if style.fill else 'none'}", f"font-size:{style.size}px"]
             parts += [f"stroke:{colour(style.stroke)};stroke-width:{style.width}"] if style.stroke else []
             parts += ["stroke-dasharray:5 3"] * style.dashed + ["font-weight:700"] * style.bold
+            parts += ["text-decoration:line-through"] * style.struck
             rules.append(f".mk-picture .{name}{{{';'.join(parts)}}}")
     return "".join(rules)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from mssa_kit.analysis.alias_matrix import AliasMatrix
 from mssa_kit.analysis.dominators import DominatorTree, dominator_tree, post_dominator_tree
@@ -23,6 +25,9 @@ from mssa_kit.memssa.optimise import optimise_uses
 from mssa_kit.sinking.numberings import Numberings
 from mssa_kit.steps import Step, edge_place, places
 
+if TYPE_CHECKING:
+    from mssa_kit.polly.plan import Plan
+
 
 @dataclass
 class Scene:
@@ -37,6 +42,7 @@ class Scene:
     off: frozenset[str] = frozenset()  # alias rules
     before: Function | None = None  # what the function is compared with
     single: bool = False  # only the first of a pair of graphs
+    plan: Callable[[], Plan] | None = None  # for the function's SCoP, if it has a recipe
 
     def __post_init__(self) -> None:
         if len(self.function.blocks) > MAX_BOXES:
@@ -153,6 +159,11 @@ def _loops(scene: Scene) -> Picture:
     return scene.drawn(step, relations.of_loops(loops), ("", diagram))
 
 
+def _of_scop(name: str) -> Callable[[Scene], Picture]:
+    """These views load isl, so they are looked up late."""
+    return lambda scene: import_module("mssa_kit.draw.scop_views").draw(name, scene)
+
+
 @dataclass(frozen=True)
 class View:
     title: str
@@ -201,6 +212,20 @@ VIEWS = {
         "sinking",
         hint="− went or changed, and + is new. Apply a pass, or edit on the right.",
     ),
+    "scop": View(
+        "Statements", _of_scop("scop"), "polly", hint="Click an access to see its cell, or to strike it out."
+    ),
+    "schedule": View(
+        "Schedule", _of_scop("schedule"), "polly", hint="Every arrow must lead to a higher number."
+    ),
+    "dependences": View(
+        "Dependences",
+        _of_scop("dependences"),
+        "polly",
+        hint="cell → later statement, and the loops that carry it.",
+    ),
+    "lifetimes": View("Lifetimes", _of_scop("lifetimes"), "polly", hint="This SCoP has no scalar to move."),
+    "generated": View("Generated", _of_scop("generated"), "polly", hint="The tinted rows carry the scalars."),
 }
 
 

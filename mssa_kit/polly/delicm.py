@@ -37,7 +37,11 @@ OPERATIONS = 1_000_000  # for one store
 
 
 class Conflict(KitError):
-    """Why a scalar cannot live in an element."""
+    """Why a scalar cannot live in an element. `proposed` has the element for each of its writes, if one was named."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(why)
+        self.proposed: Relations = {}
 
 
 class Attempt(NamedTuple):
@@ -155,7 +159,7 @@ def map_scalar(scop: Scop, scalar: str, element: str) -> None:
     cell, (name, bracket, subscripts) = scop.array(scalar), element.strip().partition("[")
     array = scop.array(name.strip())
     with bounded("mapping the scalar"):
-        timeline, elements = Timeline(scop), []
+        timeline, proposed = Timeline(scop), {}
         for write in (access for access in timeline.of(cell) if access.is_write):
             text = f"{{ [{counters(write.statement.depth)}] -> {array.name}{bracket}{subscripts.replace('][', ', ')} }}"
             try:
@@ -170,18 +174,21 @@ def map_scalar(scop: Scop, scalar: str, element: str) -> None:
                 raise KitError(
                     f"`{element}` is no element of {array} for {write.statement}[{counters(write.statement.depth)}]"
                 )
-            relation = (
+            proposed[write] = (
                 found[0].set_tuple_name(IN, write.statement.name).intersect_domain(write.statement.domain)
             )
-            elements.append(timeline.named(write, relation))
         _check_kind(cell, array, scop)
-        stored = union(relation for access, relation in timeline.of(array).items()).range()
-        live = union(elements).intersect_domain(timeline.sources(timeline.of(cell)).range())
-        if not live.range().is_subset(stored):
-            raise Conflict(
-                f"the SCoP never touches some of those elements of {array}, so they may not even exist"
-            )
-        move_in(cell, array, union(elements), timeline)
+        elements = union(timeline.named(write, relation) for write, relation in proposed.items())
+        live = elements.intersect_domain(timeline.sources(timeline.of(cell)).range())
+        try:
+            if not live.range().is_subset(union(timeline.of(array).values()).range()):
+                raise Conflict(
+                    f"the SCoP never touches some of those elements of {array}, so they may not even exist"
+                )
+            move_in(cell, array, elements, timeline)
+        except Conflict as conflict:
+            conflict.proposed = proposed
+            raise
 
 
 def _check_kind(cell: Array, array: Array, scop: Scop) -> None:

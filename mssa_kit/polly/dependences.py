@@ -85,6 +85,18 @@ class Dependences(Tabular, list[Dependence]):
                         Dependence(kind, array, each) for each in maps_of(tidy) if not each.is_empty()
                     )
 
+    def carriers(self, dependence: Dependence) -> list[int]:
+        """The loops that carry it: for some pair, that is the outermost loop whose counter differs."""
+        first, second = (self.scop[name].order[:-1] for name in (dependence.source, dependence.target))
+        pairs, found = dependence.relation.intersect_params(self.scop.assumed), []
+        for level in range(min(len(first), len(second))):
+            if first[level] != second[level]:
+                break
+            same = pairs.equate(IN, level, OUT, level)
+            found += [level] * (not pairs.is_subset(same))
+            pairs = same
+        return found
+
     def broken(self, schedule: Schedule) -> list[Dependence]:
         """The pairs that the schedule would run in the wrong order, or at one time."""
         with bounded("checking the schedule"):

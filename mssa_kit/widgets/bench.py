@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from mssa_kit.analysis.alias import ALIAS_RULES
 from mssa_kit.draw.layout import Remembered
@@ -27,7 +27,11 @@ from mssa_kit.widgets.executions import Execution, Replay
 from mssa_kit.widgets.judge import Judge
 from mssa_kit.widgets.kept import Kept
 from mssa_kit.widgets.kernels import UPDATER, Situation, kernel_named
+from mssa_kit.widgets.planner import Planner
 from mssa_kit.widgets.stepper import KernelStepper, Run, Stepper, UpdateStepper
+
+if TYPE_CHECKING:
+    from mssa_kit.polly.plan import Plan
 
 
 class Bench(Editing):
@@ -39,15 +43,18 @@ class Bench(Editing):
         view: str = "memory",
         defs: Iterable[str] = (),
         off: Iterable[str] = (),
+        recipe: str = "",
     ) -> None:
-        Editing.__init__(self, source, function, defs, off)
+        Editing.__init__(self, source, function, defs, off, recipe)
+        self._planner = Planner()
         self._family = "control" if view == "cfg" else "memory"
-        self._show_view(view)
         self._remembered: Remembered = {}
         self._stepper: Stepper | None = None
         self._panels: dict[str, Callable[[Function], object]] = {}
         self._changes = Changes()
         self._judge = Judge(self._now.program)
+        self._serial = 0  # counts what has been judged, so that a click on an outdated picture can be told
+        self._show_view(view)
 
     def _refresh(self) -> None:
         """Called after each change. The widget redraws here."""
@@ -66,8 +73,11 @@ class Bench(Editing):
         self._show_view(name)
         self._refresh()
 
-    def _show_view(self, name: str) -> None:
-        self._family, self._view = view_named(name).family or self._family, name
+    def _show_view(self, name: str, family: str = "") -> None:
+        was_about_scop = self._is_about_scop
+        self._family, self._view = view_named(name).family or family or self._family, name
+        if was_about_scop != self._is_about_scop:
+            self._reconsider()
         if name == "kept":
             self._kept()
 
@@ -79,12 +89,34 @@ class Bench(Editing):
     @off.setter
     def off(self, rules: Iterable[str]) -> None:
         self._off = switched_off(rules, ALL_RULES)
+        if self._is_about_scop:
+            self._program_changed()
         self._rerun()
         self._refresh()
 
     @property
     def _alias_off(self) -> frozenset[str]:
         return self._off.intersection(ALIAS_RULES)
+
+    @property
+    def _is_about_scop(self) -> bool:
+        return self._family == "polly"
+
+    def _plan(self) -> Plan:
+        return self._planner.plan(self._now.program.function, self.recipe, self._off)
+
+    @property
+    def generated(self) -> Function:
+        """The function with new code for its SCoP, as the recipe has it. If there is none, the error says why."""
+        return self._plan().code().copy()
+
+    def _reconsider(self) -> None:
+        """In the views of a SCoP, the verdict is on the generated code."""
+        self._serial += 1
+        self._judge.consider(self._now.program)
+        if self._is_about_scop:
+            with suppress(KitError):  # the recipe's box says why there is no code
+                self._judge.consider(self._now.program, self._plan().code())
 
     def _kept(self) -> Kept:
         return self._document.kept(self._alias_off)
@@ -111,14 +143,17 @@ class Bench(Editing):
         old = self._now
         yield
         self._changes = changes(old, self._now, about_memory=self._view.startswith("memory"))
-        if old.program is not self._now.program or old.defs != self._now.defs:
+        if old.program is not self._now.program or (old.defs, old.recipe) != (
+            self._now.defs,
+            self._now.recipe,
+        ):
             self._program_changed()
         elif old.kept is not self._now.kept:
             self._rerun()
         self._refresh()
 
     def _program_changed(self) -> None:
-        self._judge.consider(self._now.program)
+        self._reconsider()
         if isinstance(self._stepper, Replay):
             self._stepper = None
         self._rerun()
@@ -130,7 +165,7 @@ class Bench(Editing):
 
     def _situation(self, stepper: Stepper) -> Situation:
         kept = self._kept() if isinstance(stepper, UpdateStepper) else None
-        return Situation(self._now.program.function, self._now.defs, self._off, kept)
+        return Situation(self._now.program.function, self._now.defs, self._off, kept, self._plan)
 
     def reset(self) -> None:
         """Back to the start. This can be undone too."""
@@ -138,6 +173,7 @@ class Bench(Editing):
         self._judge.start_from(self._document.first.program)
         with self._changing():
             self._document.push(self._document.first)
+            self._reconsider()
 
     def step_through(
         self, kernel: str | None, yours: Callable[..., object] | None = None, at: int = 0, **settings: object
@@ -169,7 +205,9 @@ class Bench(Editing):
 
     @property
     def verdict(self) -> Verdict:
-        """Does the function still behave as it did at the start?"""
+        """Does the function still behave as it did at the start? In a SCoP's views: does the generated code?"""
+        if self._is_about_scop:
+            self._plan().code()
         verdict = self._judge.think(math.inf)
         assert verdict is not None
         return verdict
@@ -192,8 +230,7 @@ class Bench(Editing):
             if isinstance(stepper, Execution) and stepper.problem:
                 raise stepper.problem
             stepper.go_to(at)
-            self._family = stepper.family or self._family
-            self._show_view(stepper.view)
+            self._show_view(stepper.view, stepper.family)
         self._stepper = stepper
         self._remembered.clear()
         self._leave_room_for_steps()
@@ -235,7 +272,7 @@ class Bench(Editing):
         program = self._now.program
         scene = Scene(program.function, step, self._now.defs, program.memory, self._remembered, editable=True)
         scene.off = self._alias_off
-        scene.before = self._judge.start
+        scene.before, scene.plan = self._judge.start, self._plan
         if self._view == "kept":
             scene.memory = self._kept().memory
         if step is not None and step.code is not None:

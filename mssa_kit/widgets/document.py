@@ -88,6 +88,7 @@ class Revision:
     problem: KitError | None = None
     defs: tuple[str, ...] = ()
     kept: Kept | None = None  # from the time that somebody first looked at it
+    recipe: str | None = None  # None, in a new revision, stands for that of the one before
 
     @classmethod
     def of(cls, program: Program, defs: tuple[str, ...] = ()) -> Revision:
@@ -103,8 +104,8 @@ def _surviving(defs: tuple[str, ...], program: Program) -> tuple[str, ...]:
 
 
 class Document:
-    def __init__(self, program: Program, defs: tuple[str, ...] = ()) -> None:
-        self.first = Revision.of(program, defs)
+    def __init__(self, program: Program, defs: tuple[str, ...] = (), recipe: str = "") -> None:
+        self.first = replace(Revision.of(program, defs), recipe=recipe)
         self._history = [self.first]
         self._index = 0
 
@@ -135,6 +136,8 @@ class Document:
             and function.name == kept.memory.function.name
         ):
             revision = replace(revision, kept=kept.after_edit(function))
+        if revision.recipe is None:
+            revision = replace(revision, recipe=self.now.recipe)
         if revision != self.now:
             self._history = [*self._history[: self._index + 1], revision][-MAX_HISTORY:]
             self._index = len(self._history) - 1

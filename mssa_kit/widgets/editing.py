@@ -7,6 +7,7 @@ import os
 import textwrap
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 
 from mssa_kit import ir
 from mssa_kit.errors import KitError
@@ -47,13 +48,21 @@ def _text_with(function: Function) -> str:
     return format_module(module, predecessors=False)
 
 
+def _tidy(recipe: str) -> str:
+    return textwrap.dedent(recipe).strip("\n")
+
+
 class Editing:
     """Every method that edits raises a `KitError` if the edit cannot be made or would break the IR."""
 
-    def __init__(self, source: Source, function: str | None, defs: Iterable[str], off: Iterable[str]) -> None:
+    def __init__(
+        self, source: Source, function: str | None, defs: Iterable[str], off: Iterable[str], recipe: str
+    ) -> None:
         program = _program(source, function)
         marked = [defs] if isinstance(defs, str) else defs
-        self._document = Document(program, tuple(program.function[name].name for name in marked))
+        self._document = Document(
+            program, tuple(program.function[name].name for name in marked), _tidy(recipe)
+        )
         self._off = switched_off(off, ALL_RULES)
         self._selected: str | None = None  # what the page should select after an edit
 
@@ -88,6 +97,16 @@ class Editing:
     def text(self, text: str) -> None:
         with self._changing():
             self._document.type(text)
+
+    @property
+    def recipe(self) -> str:
+        """What to do with the function's SCoP, a step on each line. Assigning is like typing."""
+        return self._now.recipe or ""
+
+    @recipe.setter
+    def recipe(self, text: str) -> None:
+        with self._changing():
+            self._document.push(replace(self._now, recipe=text))
 
     @property
     def problem(self) -> KitError | None:

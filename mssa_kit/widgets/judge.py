@@ -14,16 +14,16 @@ FUEL = 50_000
 
 
 class Judge:
-    """Compares each function with the first valid version of it that was on the bench."""
+    """Compares each function with the first valid version of it that was on the bench; or with code made from it."""
 
     def __init__(self, program: Program) -> None:
         self._starts: dict[str, Program] = {}
         self.consider(program)
 
-    def consider(self, program: Program) -> None:
+    def consider(self, program: Program, generated: Function | None = None) -> None:
         for function in program.module:
             self._starts.setdefault(function.name, program)
-        self._program = program
+        self._program, self.generated = program, generated
         self._work: Generator[None, None, Verdict] | None = None
         self.verdict: Verdict | None = None
 
@@ -43,7 +43,8 @@ class Judge:
     def think(self, seconds: float) -> Verdict | None:
         """The verdict, if it is ready within about this time. How it is sliced never changes it."""
         function, deadline = self._program.function, time.monotonic() + seconds
-        self._work = self._work or checking(self.start, function, None, FUEL)
+        pair = (function, self.generated) if self.generated else (self.start, function)
+        self._work = self._work or checking(*pair, None, FUEL)
         while self.verdict is None and time.monotonic() < deadline:
             try:
                 next(self._work)

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mssa_kit.analysis.alias import ALIAS_RULES
 from mssa_kit.analysis.dominators import DominatorTree, dominator_sets, dominator_tree, post_dominator_tree
@@ -18,6 +18,7 @@ from mssa_kit.errors import KitError
 from mssa_kit.ir import Block, Function
 from mssa_kit.memssa import MemoryAccess, memory_ssa
 from mssa_kit.passes import number
+from mssa_kit.polly.rules import CODEGEN_RULES
 from mssa_kit.rules import Rules
 from mssa_kit.sinking.alike import SINK_RULES
 from mssa_kit.sinking.bound import phi_bound
@@ -33,6 +34,9 @@ from mssa_kit.transforms.mldst_motion import mldst_motion
 from mssa_kit.widgets import choices, walks
 from mssa_kit.widgets.kept import Kept
 
+if TYPE_CHECKING:
+    from mssa_kit.polly.plan import Plan
+
 
 @dataclass(frozen=True)
 class Situation:
@@ -42,6 +46,7 @@ class Situation:
     defs: Sequence[str] = ()
     off: frozenset[str] = frozenset()
     kept: Kept | None = None
+    plan: Callable[[], Plan] | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,10 @@ def _bound(function: Function, settings: Mapping[str, str], trace: Trace) -> lis
     return phi_bound(function, expression, settings["congruence"], trace).blocks
 
 
+def _codegen(plan: Plan, trace: Trace) -> None:
+    plan.code(trace=trace)
+
+
 KERNELS = {
     "dominator-sets": Kernel("Dominators, as sets", "dominators", dominator_sets),
     "dominators": Kernel("Dominator tree", "dominators", dominator_tree),
@@ -119,8 +128,9 @@ KERNELS = {
     ),
     "gvn-sink": _sinking("gvn-sink", False, "operation", "operands", "promises", "profit"),
     "gvn-sink<far>": _sinking("gvn-sink<far>", True, *SINK_RULES),
+    "polly-codegen": Kernel("Generating code", "cfg", _codegen, CODEGEN_RULES, family="polly"),
 }
-_INPUTS = ("function", "tree", "frontiers", "defs", "access", "off", "settings", "trace")
+_INPUTS = ("function", "tree", "frontiers", "defs", "access", "off", "settings", "plan", "trace")
 UPDATER = "updater"  # no kernel to run: it shows the steps of the last edit
 
 
@@ -145,6 +155,7 @@ def arguments_for(
         "access": lambda: memory_ssa(function).use_or_def(
             choices.chosen(choices.accesses(function), settings, "access")
         ),
+        "plan": situation.plan or (lambda: None),
         "trace": lambda: trace,
     }
     return {name: inputs[name]() for name in _INPUTS if name in inspect.signature(run).parameters}

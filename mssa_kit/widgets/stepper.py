@@ -145,6 +145,7 @@ class Stepper:
                     "why": step.why,
                     "state": rows,
                     "table": step.table,
+                    "listing": step.listing,
                     "done": len(run.steps) <= self.index < len(self) - 1,
                 }
             )

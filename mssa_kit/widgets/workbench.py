@@ -18,6 +18,7 @@ from mssa_kit.errors import IRError, KitError
 from mssa_kit.ir import Block, Function, Instruction
 from mssa_kit.memssa.audit import audit_clobbers
 from mssa_kit.passes import ALL_RULES
+from mssa_kit.polly.rules import CODEGEN_RULES
 from mssa_kit.widgets import gestures, page
 from mssa_kit.widgets.bench import Bench
 from mssa_kit.widgets.changes import Changes
@@ -27,7 +28,16 @@ from mssa_kit.widgets.kernels import KERNELS, UPDATER
 from mssa_kit.widgets.stepper import KernelStepper
 
 STATIC = Path(__file__).parent / "static"
-_SCRIPTS = ("dom.js", "editor.js", "canvas.js", "tools.js", "stepper.js", "verdict.js", "workbench.js")
+_SCRIPTS = (
+    "dom.js",
+    "editor.js",
+    "canvas.js",
+    "tools.js",
+    "stepper.js",
+    "verdict.js",
+    "recipe.js",
+    "workbench.js",
+)
 SLICE_SECONDS = 0.025  # the longest that a click waits behind the search for a verdict
 _DARK = '[data-jp-theme-light="false"] .mk,.vscode-dark .mk'
 
@@ -47,7 +57,7 @@ class Workbench(Bench, anywidget.AnyWidget):
 
     `source` is a function, a module, IR as text, a path, or an example's name; `function` picks one of
     several. `view` is the tab to start on, `defs` are blocks to mark as definitions, and `off` are
-    rules to switch off.
+    rules to switch off. `recipe` says what to do with the function's SCoP.
     """
 
     _esm = "\n".join((STATIC / name).read_text("utf-8") for name in _SCRIPTS)
@@ -63,17 +73,13 @@ class Workbench(Bench, anywidget.AnyWidget):
         view: str = "memory",
         defs: Iterable[str] = (),
         off: Iterable[str] = (),
+        recipe: str = "",
     ) -> None:
-        Bench.__init__(self, source, function, view=view, defs=defs, off=off)
-        self._serial = 0  # counts programs, so that a click on an outdated picture can be told
+        Bench.__init__(self, source, function, view=view, defs=defs, off=off, recipe=recipe)
         self._answered: object = None  # the page's last message
         self._refusal = ""
         anywidget.AnyWidget.__init__(self, frame=self._frame())
         self.on_msg(lambda _, message, __: self._obey(message))
-
-    def _program_changed(self) -> None:
-        self._serial += 1
-        super()._program_changed()
 
     def _refresh(self) -> None:
         self.frame = self._frame()
@@ -87,8 +93,10 @@ class Workbench(Bench, anywidget.AnyWidget):
                 "svg": picture.svg(standalone=False),
                 "relations": {p: vars(r) for p, r in picture.relations.items()},
             }
-        except KitError as too_large:
-            drawn = {"svg": "", "relations": {}, "instead": f"{program.function.ref} is {too_large}."}
+        except KitError as problem:
+            why = f"{program.function.ref} is {problem}." if str(problem).startswith("too ") else str(problem)
+            drawn = {"svg": "", "relations": {}, "instead": why}
+        recipe, more_panels = self._recipe_box()
         selected, self._selected = self._selected, None
         refusal, self._refusal = self._refusal, ""
         return drawn | {
@@ -104,7 +112,8 @@ class Workbench(Bench, anywidget.AnyWidget):
             "select": selected,
             "parts": page.parts(now),
             "editable": is_editable,
-            "isEdited": not self._judge.is_at_start,
+            "isEdited": bool(self._judge.generated) if self._is_about_scop else not self._judge.is_at_start,
+            "recipe": recipe,
             "function": program.function.name,
             "functions": [function.name for function in program.module],
             "view": self._view,
@@ -117,16 +126,28 @@ class Workbench(Bench, anywidget.AnyWidget):
             "passes": [kernel.applies for kernel in KERNELS.values() if kernel.applies],
             "rules": self._rules(),
             "stepper": None if stepper is None else stepper.state(),
-            "panels": [
-                [title, page.panel_html(show, program.function)] for title, show in self._shown_panels()
-            ],
+            "panels": more_panels
+            + [(title, page.panel_html(show, program.function)) for title, show in self._shown_panels()],
             "canUndo": self._document.can_undo,
             "canRedo": self._document.can_redo,
         }
 
+    def _recipe_box(self) -> tuple[dict[str, Any] | None, list[tuple[str, str]]]:
+        if not self._is_about_scop:
+            return None, []
+        try:
+            plan = self._plan()
+        except KitError:
+            return {"text": self.recipe}, []  # the canvas says why
+        from mssa_kit.widgets import recipes
+
+        panels = recipes.both_generators(plan, self._remembered) if self._view == "schedule" else []
+        return {"text": self.recipe} | recipes.state(plan), panels
+
     def _rules(self) -> list[tuple[str, str, bool]]:
         """Those that matter to what is on show; and any that is off, so that it cannot be forgotten."""
         shown = dict(self._stepper.rules if self._stepper else {})
+        shown |= CODEGEN_RULES if self._view == "generated" else {}
         shown |= ALIAS_RULES if VIEWS[self._view].asks_aliases else {}
         shown |= {name: ALL_RULES[name] for name in self.off if name not in shown}
         return [(name, meaning, name not in self._off) for name, meaning in shown.items()]
@@ -177,8 +198,8 @@ class Workbench(Bench, anywidget.AnyWidget):
         match action:
             case "type":
                 self.text = value
-            case "view":
-                self.view = value
+            case "view" | "recipe":
+                setattr(self, action, value)
             case "undo" | "redo" | "reset" | "replay" | "start_here" | "run":
                 getattr(self, action)()
             case "pick" | "apply" | "go_to_step":

@@ -23,7 +23,7 @@ class Canvas {
       this.svgText = frame.svg;
       // Python has escaped all of the user's text in this markup.
       if (frame.svg) this.sheet.innerHTML = frame.svg;
-      else this.sheet.replaceChildren(h("p.instead", {}, frame.instead));
+      else this.sheet.replaceChildren(h("p.instead", {}, ...prose(frame.instead)));
       this.svg = this.sheet.querySelector("svg");
       this.scale();
     }

@@ -65,6 +65,8 @@ function edgeMenus(bench, block) {
 }
 
 function selectionBar(bench) {
+  const forRecipe = bench.frame.recipe && bench.recipe.tools();
+  if (forRecipe) return forRecipe;
   const part = bench.partAt(bench.selected);
   if (!part) {
     const hint = !bench.frame.editable

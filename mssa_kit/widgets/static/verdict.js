@@ -27,7 +27,7 @@ class VerdictBar {
     this.ask();
     this.element.hidden = !isEdited || Boolean(problem);
     refill(this.element, [serial, current, stepper?.isReplay], () => {
-      if (!current) return [h("p.hint", {}, "Comparing with the start…")];
+      if (!current) return [h("p.hint", {}, bench.frame.recipe ? "Comparing the new code with the source…" : "Comparing with the start…")];
       const [sign, word, kind] = VERDICTS[current.answer];
       const replaying = stepper?.isReplay;
       const row = ([what, before, after, isFirst]) =>
@@ -36,7 +36,7 @@ class VerdictBar {
       return [
         h("p", {}, h("b." + kind, {}, `${sign} ${word} `), ...prose(replaying ? current.setting : current.reason)),
         current.rows && !replaying && button("Replay", "Replay the counterexample", () => bench.ask("replay")),
-        !replaying && button("Start here", "Compare later edits with this version", () => bench.ask("start_here")),
+        !replaying && !bench.frame.recipe && button("Start here", "Compare later edits with this version", () => bench.ask("start_here")),
         replaying && h("table", {}, head, ...current.rows.map(row)),
       ];
     });

@@ -17,6 +17,7 @@ class Bench {
     });
     this.stepper = new StepperBar(this);
     this.verdict = new VerdictBar(this);
+    this.recipe = new RecipeBox(this);
     this.top = h("div.bar.top");
     this.picker = h("div.bar.picker");
     this.tools = h("div.bar.tools");
@@ -35,7 +36,7 @@ class Bench {
       button("Fit", "Fit", () => this.canvas.fit()),
       button("?", "Keys", () => (keys.hidden = !keys.hidden)),
     );
-    const left = h("div.left", {}, this.picker, this.editor.element, this.stepper.fields, this.stepper.state);
+    const left = h("div.left", {}, this.picker, this.editor.element, this.recipe.element, this.stepper.fields, this.stepper.state);
     const stage = h("div.stage", {}, this.canvas.element, keys, this.busy);
     this.main = h("div.main", {}, left, h("div.right", {}, h("div.strip", {}, this.tools, corner), stage));
     this.root = h("div", { className: "mk", "data-lm-suppress-shortcuts": "true" });
@@ -80,6 +81,7 @@ class Bench {
 
   ask(action, value) {
     this.editor.flush();
+    this.recipe.flush();
     this.enqueue(() => ({ do: action, value }));
   }
 
@@ -132,14 +134,15 @@ class Bench {
     refill(this.tools, [this.selected, serial, view, editable, this.frame.stepper?.title], () => selectionBar(this));
   }
 
-  showNews({ problem, refusal, changes, notes }) {
+  showNews({ problem, refusal, changes, notes, recipe }) {
     const kept = "The picture shows the last valid version.";
     this.news.replaceChildren(
       ...[
         problem && h("div.bad", {}, h("p", {}, "✗ ", ...prose(problem.message), ". ", h("span.hint", {}, kept)), h("pre", {}, problem.excerpt)),
+        recipe?.problem && h("p.bad", {}, "✗ ", ...prose(recipe.problem), "."),
         refusal && h("p.bad", {}, "✗ ", ...prose(refusal)),
         changes.length > 0 && h("p.changes", {}, ...changes.map((sentence) => h("span", {}, ...prose(sentence)))),
-        ...notes.map((note) => h("p.hint", {}, ...prose(note))),
+        ...[...notes, ...(recipe?.notes ?? [])].map((note) => h("p.hint", {}, ...prose(note))),
       ].filter(Boolean),
     );
   }
@@ -160,6 +163,8 @@ class Bench {
     if ((frame.view === "compare") !== (previous?.view === "compare")) this.root.classList.toggle("mk-no-text", frame.view === "compare");
     this.root.dataset.serial = frame.serial;
     this.stepper.show(frame);
+    this.recipe.show(frame);
+    this.root.classList.toggle("mk-stepping", Boolean(frame.stepper));
     refill(this.top, [frame.view, frame.canUndo, frame.canRedo], () => topBar(this));
     this.rules.hidden = !frame.rules.length;
     refill(this.rules, frame.rules, () => ruleBoxes(this));
@@ -185,9 +190,9 @@ class Bench {
   chooseHeight() {
     const picture = (this.canvas.svg?.viewBox.baseVal.height ?? 0) + 50;
     const text = this.frame.text.split("\n").length * LINE_HEIGHT + 12;
-    const bars = (this.frame.stepper ? 310 : 240) + (this.frame.rules.length ? 26 : 0) + (this.frame.panels.length ? 100 : 0);
+    const bars = (this.frame.stepper ? 310 : 240) + (this.frame.rules.length ? 26 : 0) + (this.frame.panels.length && !this.frame.recipe ? 100 : 0);
     const room = Math.max(340, window.innerHeight - bars);
-    this.main.style.height = Math.min(room, Math.max(300, picture, Math.min(text, 440))) + "px";
+    this.main.style.height = Math.min(room, Math.max(this.frame.recipe ? 420 : 300, picture, Math.min(text, 440))) + "px";
   }
 
   showStart() {

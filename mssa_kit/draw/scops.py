@@ -1,0 +1,102 @@
+"""A SCoP's statements, its dependence graph and its generated code, as `Diagram`s."""
+
+from __future__ import annotations
+
+from mssa_kit.draw import graphs
+from mssa_kit.draw.diagram import Card, Diagram, Link, Row
+from mssa_kit.draw.picture import Relation
+from mssa_kit.draw.style import shortened
+from mssa_kit.ir import Alloca, Function, Instruction, LoadOrStore, Phi
+from mssa_kit.polly.dependences import Dependences
+from mssa_kit.polly.model import Access, Scop
+from mssa_kit.polly.sets import brief
+from mssa_kit.steps import Step
+
+_MEANINGS = {
+    "Array": "real memory",
+    "Value": "the cell that carries this value to other statements",
+    "PHI": "the cell that carries the incoming value of this phi",
+    "ExitPHI": "the cell that carries the incoming value of a phi after the SCoP",
+}
+
+
+def _short(text: str) -> str:
+    return text.replace("MemRef_", "").replace("Stmt_", "")
+
+
+def statements(scop: Scop) -> tuple[Diagram, dict[str, Relation]]:
+    """The control-flow graph, with each statement's domain and accesses in its block."""
+    diagram, relations = graphs.cfg(scop.function, Step(""), code=False), {}
+    diagram.description = f"statements of {scop.function.ref}"
+    cards = dict(zip(scop.function.blocks, diagram.cards, strict=True))
+    for block, card in cards.items():
+        card.dead = block not in scop.region.blocks
+    for statement in scop.statements:
+        card, domain = cards[statement.block], brief(statement.domain.gist_params(scop.assumed))
+        card.title, card.kind = shortened(domain.partition(" : ")[0], 40), "use"
+        card.rows = [Row("", shortened(domain.partition(" : ")[2] or "once", 56), "small", tip=domain)]
+        card.note = "removed" if statement.removed else "copies only" if statement.is_copy else ""
+        for number, access in enumerate(statement.accesses):
+            place = f"{statement} {number}"
+            card.rows.append(_access_row(place, access))
+            same = [
+                f"{other} {n}"
+                for other in scop.statements
+                for n, a in enumerate(other.accesses)
+                if a.array is access.array and a is not access
+            ]
+            relations[place] = Relation(_sentence(number, access), {"user": same})
+    return diagram, relations
+
+
+def _access_row(place: str, access: Access) -> Row:
+    text = f"{'write' if access.is_write else 'read '} {_short(access.target(original=True))}"
+    text += f" → {_short(access.target())}" * bool(access.new)
+    colour = "phi" if access.kind != "Array" else "def" if access.is_write else "use"
+    row = Row(place, shortened(text, 52), chip=access.kind, kind=colour, tip=text)
+    if access.removed:
+        row.style, row.chip, row.kind = "struck", f"removed: {access.removed.by}", "bad"
+    return row
+
+
+def _sentence(number: int, access: Access) -> str:
+    what = f"`{access.instruction!r}`" if access.instruction else f"`{access.value.ref}`"
+    gone = f" Removed by {access.removed.by}: {access.removed.why}." if access.removed else ""
+    return f"Access {number}, for {what}. `{access.home}` is {_MEANINGS[access.kind]}.{gone}"
+
+
+def dependence_graph(dependences: Dependences, title: str) -> Diagram:
+    """A row for each cell and target. Its chip has the loops that carry it: those whose order it binds."""
+    index = {statement.name: number for number, statement in enumerate(dependences.scop.running)}
+    cards = [Card(name, _short(name), kind="use") for name in index]
+    groups: dict[tuple[str, str, str], tuple[list[str], set[int]]] = {}
+    for each in dependences:
+        kinds, loops = groups.setdefault((each.source, each.target, each.array.name), ([], set()))
+        kinds.append(each.kind)
+        loops.update(dependences.carriers(each))
+    for (source, target, array), (kinds, loops) in sorted(groups.items()):
+        chip = " ".join(f"i{level}" for level in sorted(loops))
+        kind = "def" if dependences.scop.arrays[array].kind == "Array" else "bad"
+        text = _short(f"{array} → {target}")
+        cards[index[source]].rows.append(Row("", text, chip=chip, kind=kind, tip=", ".join(kinds)))
+    edges = sorted({(index[source], index[target]) for source, target, _ in groups})
+    return Diagram(f"dependences {title}", cards, [Link(a, b) for a, b in edges])
+
+
+def _carries_a_scalar(row: Instruction) -> bool:
+    if isinstance(row, LoadOrStore):
+        return isinstance(row.pointer, Alloca) and row.pointer.name.endswith((".s2a", ".phiops"))
+    return isinstance(row, Phi) and any(part in row.name for part in (".loop", ".merge", ".either"))
+
+
+def generated_code(function: Function, generator: str, whole: bool) -> Diagram:
+    """The rows that carry scalars are tinted; unless `whole`, only they are shown."""
+    diagram = graphs.cfg(function, Step(""), code=True)
+    diagram.description = f"{generator} code for {function.ref}" + ", scalars only" * (not whole)
+    for block, card in zip(function.blocks, diagram.cards, strict=True):
+        for instruction, row in zip(block, card.rows, strict=True):
+            row.place = ""
+            if _carries_a_scalar(instruction):
+                row.tint = "phi" if isinstance(instruction, Phi) else "def"
+        card.place, card.rows = "", [row for row in card.rows if whole or row.tint]
+    return diagram

@@ -1,0 +1,95 @@
+"""The instances of a SCoP for small values of its parameters, one by one. Pictures are drawn from these."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mssa_kit.errors import KitError
+from mssa_kit.polly.model import Access, Array, Scop
+from mssa_kit.polly.schedules import Schedule, original_schedule
+from mssa_kit.polly.sets import IN, OUT, SET, bounded, coordinates, fixed, isl
+
+MAX_INSTANCES = 240
+_SIZES = (1, 5, 4, 2)  # the parameters' values, by the depth of the nest
+_CLIPS = (1, 12, 8, 4, 2)  # how many iterations of each loop are shown at most
+Numbers = tuple[int, ...]
+
+
+class Instance(NamedTuple):
+    statement: str
+    counters: Numbers
+
+
+@dataclass
+class Life:
+    """One value's stay in one cell. A moment is an instance's position, and a fraction for the access within it."""
+
+    array: Array
+    element: Numbers
+    born: float | None = None  # None if the caller put it there
+    writer: tuple[Access, Instance] | None = None
+    reads: list[float] = field(default_factory=list)
+    is_last: bool = True
+
+
+class Sample:
+    def __init__(self, scop: Scop, chosen: Mapping[str, int]) -> None:
+        self.scop, self.depth = scop, max((statement.depth for statement in scop.statements), default=0)
+        self.values = {name: chosen.get(name, _SIZES[min(self.depth, 3)]) for name in scop.parameters}
+        self._domains, self.is_clipped = {}, False
+        with bounded("listing the instances"):
+            for statement in scop.statements:
+                whole = part = statement.domain.intersect_params(fixed(self.values))
+                for level in range(statement.depth):
+                    part = part.upper_bound_val(SET, level, isl.Val(_CLIPS[min(self.depth, 4)] - 1))
+                self._domains[statement.name] = part
+                self.is_clipped |= not whole.is_subset(part)
+        self.times = self.times_under(original_schedule(scop))
+        self.instances = sorted(self.times, key=self.times.__getitem__)
+        if len(self.instances) > MAX_INSTANCES:
+            raise KitError(
+                f"too large to draw: it has more than {MAX_INSTANCES} instances. Add a line such as `show n=2`"
+            )
+
+    @property
+    def caption(self) -> str:
+        parts = [f"{name} = {value}" for name, value in self.values.items()]
+        return ", ".join(parts + ["the first iterations only"] * self.is_clipped)
+
+    def pairs(self, relation: isl.Map) -> list[tuple[Instance, Numbers]]:
+        """What a relation gives for each instance."""
+        name, depth, points = relation.get_tuple_name(IN), relation.dim(IN), list[isl.Point]()
+        with bounded("listing the instances"):
+            relation = relation.intersect_domain(self._domains[name])
+            if (target := relation.get_tuple_name(OUT)) in self._domains:
+                relation = relation.intersect_range(self._domains[target])
+            relation.wrap().flatten().foreach_point(points.append)
+            rows = sorted(tuple(coordinates(point)) for point in points)
+        return [(Instance(name, row[:depth]), row[depth:]) for row in rows]
+
+    def times_under(self, schedule: Schedule) -> dict[Instance, Numbers]:
+        return dict(pair for time in schedule.by_statement.values() for pair in self.pairs(time))
+
+    def lives(self) -> list[Life]:
+        """Found by running through the accesses in the original order."""
+        elements = {access: dict(self.pairs(access.relation)) for access in self.scop.accesses}
+        found: list[Life] = []
+        current: dict[tuple[Array, Numbers], Life] = {}
+        for position, instance in enumerate(self.instances):
+            accesses = [a for a in self.scop[instance.statement].in_order if instance in elements[a]]
+            for number, access in enumerate(accesses):
+                cell, moment = (
+                    (access.array, elements[access][instance]),
+                    position + (number + 0.5) / len(accesses),
+                )
+                if access.is_write or cell not in current:
+                    if cell in current:
+                        current[cell].is_last = False
+                    current[cell] = (
+                        Life(*cell, moment, (access, instance)) if access.is_write else Life(*cell)
+                    )
+                    found.append(current[cell])
+                current[cell].reads += [moment] * (not access.is_write)
+        return found

@@ -1,0 +1,69 @@
+// The recipe for a SCoP, and the loops that come of it. Menus and buttons only add or remove its lines.
+
+class RecipeBox {
+  constructor(bench) {
+    this.bench = bench;
+    this.timer = null;
+    this.area = h("textarea", { spellcheck: false, wrap: "off", "aria-label": "Recipe", placeholder: "One step on each line" });
+    this.area.oninput = () => {
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => this.flush(), 2 * TYPING_PAUSE);
+    };
+    this.area.onblur = () => this.flush();
+    this.menus = h("div.bar");
+    this.nest = h("pre.nest", { "aria-label": "The new loops" });
+    this.element = h("div.recipe", {}, this.menus, this.area, this.nest);
+  }
+
+  flush() {
+    if (this.timer !== null) this.send(this.area.value);
+  }
+
+  send(text) {
+    clearTimeout(this.timer);
+    this.timer = null;
+    this.area.value = text;
+    this.bench.enqueue(() => ({ do: "recipe", value: text }));
+  }
+
+  get lines() {
+    return this.area.value.split("\n").filter((line) => line.trim());
+  }
+
+  /** Add a line, in place of any that starts with `instead`. */
+  add(line, instead) {
+    this.send([...this.lines.filter((old) => !instead || !old.startsWith(instead)), line].join("\n"));
+  }
+
+  toggle(line) {
+    this.send((this.lines.includes(line) ? this.lines.filter((old) => old !== line) : [...this.lines, line]).join("\n"));
+  }
+
+  /** What the strip above the picture offers, if anything. */
+  tools() {
+    const { frame, selected } = this.bench;
+    if (frame.view === "scop" && /^Stmt_\w+ \d+$/.test(selected ?? "")) {
+      const line = "remove " + selected.slice("Stmt_".length);
+      return [button(this.lines.includes(line) ? "Put back" : "Strike out", "Remove this access, or put it back", () => this.toggle(line))];
+    }
+    if (frame.view !== "lifetimes" || !frame.recipe.scalars?.length) return null;
+    const elements = frame.recipe.elements.map((element) => [element, element]);
+    const choose = (scalar) => (element) => this.add(`map ${scalar} ${element}`, `map ${scalar} `);
+    return frame.recipe.scalars.slice(0, 6).map((scalar) => menu(`Put ${scalar} in…`, elements, choose(scalar)));
+  }
+
+  show({ recipe, stepper }) {
+    this.element.hidden = !recipe;
+    if (!recipe) return;
+    if (this.timer === null && !this.bench.awaited && !this.bench.queue.length && this.area.value !== recipe.text) this.area.value = recipe.text;
+    const listing = stepper?.runs[0].listing;
+    const line = ([mark, text]) => h(mark.trim() ? "div.current" : "div", {}, text.replace(/Stmt_|int /g, ""));
+    this.nest.replaceChildren(...(listing?.length ? listing.map(line) : [recipe.nest ?? ""]));
+    const offered = (lines = []) => lines.map((text) => [text, text.startsWith("{") ? "{ type a map }" : text]);
+    refill(this.menus, [recipe.schedules, recipe.options], () => [
+      h("b", {}, "Recipe"),
+      menu("+ schedule", offered(recipe.schedules), (text) => this.add(text)),
+      menu("+ option", offered(recipe.options ?? ["hoist-loads"]), (text) => this.add(text, text.split(" ")[0])),
+    ]);
+  }
+}
