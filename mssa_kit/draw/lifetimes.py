@@ -17,7 +17,8 @@ Cell = tuple[Array, Numbers]
 def lifetime_chart(plan: Plan) -> Picture:
     """The lifetimes are those of the source. A scalar that has moved is drawn again in its new home."""
     sample, lives = plan.sample, plan.sample.lives()
-    written = {life.array for life in lives if life.writer}
+    homes = _homes(plan)
+    written = {life.array for life in lives if life.writer} | {array for (array, _), _ in homes.values()}
     cells = sorted(
         {(life.array, life.element) for life in lives if life.array in written},
         key=lambda cell: (cell[0].kind == "Array", cell[0].name, cell[1]),
@@ -31,7 +32,6 @@ def lifetime_chart(plan: Plan) -> Picture:
         )
         chart.shapes += [Text(x, TOP - 20, name, "small", "middle")]
         chart.shapes += [Text(x, TOP - 7, ",".join(map(str, each.counters)), "small", "middle")]
-    homes = _homes(plan)
     for life in lives:
         colour = _COLOURS[scalars.index(life.array) % 4] if life.array in scalars else "use"
         chart.bar((life.array, life.element), life, colour, life.array in sample.scop.escaping.values())

@@ -97,6 +97,7 @@ def generated_code(function: Function, generator: str, whole: bool) -> Diagram:
         for instruction, row in zip(block, card.rows, strict=True):
             row.place = ""
             if _carries_a_scalar(instruction):
+                row.text = shortened(repr(instruction), 72)
                 row.tint = "phi" if isinstance(instruction, Phi) else "def"
         card.place, card.rows = "", [row for row in card.rows if whole or row.tint]
     return diagram

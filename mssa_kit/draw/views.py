@@ -225,7 +225,12 @@ VIEWS = {
         hint="cell → later statement, and the loops that carry it.",
     ),
     "lifetimes": View("Lifetimes", _of_scop("lifetimes"), "polly", hint="This SCoP has no scalar to move."),
-    "generated": View("Generated", _of_scop("generated"), "polly", hint="The tinted rows carry the scalars."),
+    "generated": View(
+        "Generated",
+        _of_scop("generated"),
+        "polly",
+        hint="The tinted rows carry the scalars. ◧ shows the source and the recipe.",
+    ),
 }
 
 

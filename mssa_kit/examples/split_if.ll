@@ -1,25 +1,24 @@
-; Two statements under one condition, then a third that always runs. After an example in the review D15722.
+; if (a > 0) { x = *A; *A = 2 * x; }, then a loop that clears B. After an example in the review D15722.
 define void @split_if(ptr noalias %A, ptr noalias %B, i32 %a) {
 entry:
-  br label %head
-head:
-  %i = phi i32 [ 0, %entry ], [ %next, %T ]
-  %p = getelementptr i32, ptr %A, i32 %i
-  %taken = icmp slt i32 %i, %a
+  br label %start
+start:
+  %taken = icmp sgt i32 %a, 0
   br i1 %taken, label %S, label %T
 S:
-  %x = load i32, ptr %p
+  %x = load i32, ptr %A
   br label %P
 P:
   %y = mul i32 %x, 2
-  store i32 %y, ptr %p
+  store i32 %y, ptr %A
   br label %T
 T:
-  %q = getelementptr i32, ptr %B, i32 %i
+  %i = phi i64 [ 0, %start ], [ 0, %P ], [ %next, %T ]
+  %q = getelementptr i32, ptr %B, i64 %i
   store i32 0, ptr %q
-  %next = add nsw i32 %i, 1
-  %more = icmp slt i32 %next, 8
-  br i1 %more, label %head, label %exit
+  %next = add nsw i64 %i, 1
+  %more = icmp slt i64 %next, 4
+  br i1 %more, label %T, label %exit
 exit:
   ret void
 }

@@ -7,6 +7,8 @@ for name in sys.argv[1:] or [
     "verdicts",
     "verdict_time",
     "memory_passes",
+    "sinking",
+    "loops",
     "paint",
 ]:
     print(f"== {name}", flush=True)

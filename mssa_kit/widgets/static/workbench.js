@@ -160,7 +160,8 @@ class Bench {
     this.editor.mark("faulty", frame.problem?.line ?? 0);
     this.root.classList.toggle("mk-stale", Boolean(frame.problem));
     this.root.classList.toggle("mk-replay", Boolean(frame.stepper?.isReplay));
-    if ((frame.view === "compare") !== (previous?.view === "compare")) this.root.classList.toggle("mk-no-text", frame.view === "compare");
+    const isWide = (view) => view === "compare" || view === "generated";
+    if (isWide(frame.view) !== isWide(previous?.view)) this.root.classList.toggle("mk-no-text", isWide(frame.view));
     this.root.dataset.serial = frame.serial;
     this.stepper.show(frame);
     this.recipe.show(frame);
