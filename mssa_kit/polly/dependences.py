@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mssa_kit.display import Tabular, table
 from mssa_kit.polly.model import Access, Array, Scop
+from mssa_kit.polly.rehearsal import within_limits
 from mssa_kit.polly.schedules import Schedule, original_schedule
 from mssa_kit.polly.sets import (
     IN,
@@ -66,24 +67,24 @@ class Violation(NamedTuple):
 class Dependences(Tabular, list[Dependence]):
     def __init__(self, scop: Scop) -> None:
         self.scop = scop
+        self += within_limits("working out the dependences", [a.relation for a in scop.accesses], self._found)
+
+    def _found(self) -> list[Dependence]:
         by_array: dict[Array, list[Access]] = {}
-        for access in scop.accesses:
+        for access in self.scop.accesses:
             by_array.setdefault(access.array, []).append(access)
-        with bounded("working out the dependences"):
-            order, bounds = (
-                original_schedule(scop).map,
-                {each: scop.bounds_for(each) for each in scop.running},
+        order, found = original_schedule(self.scop).map, []
+        bounds = {each: self.scop.bounds_for(each) for each in self.scop.running}
+        for array, accesses in by_array.items():
+            relations = {a: a.relation.intersect_params(bounds[a.statement]) for a in accesses}
+            writes, reads = (
+                union(r for a, r in relations.items() if a.is_write == side) for side in (True, False)
             )
-            for array, accesses in by_array.items():
-                relations = {a: a.relation.intersect_params(bounds[a.statement]) for a in accesses}
-                writes, reads = (
-                    union(r for a, r in relations.items() if a.is_write == side) for side in (True, False)
-                )
-                for kind, relation in between(writes, reads, order).items():
-                    tidy = relation.coalesce()
-                    self.extend(
-                        Dependence(kind, array, each) for each in maps_of(tidy) if not each.is_empty()
-                    )
+            for kind, relation in between(writes, reads, order).items():
+                found += [
+                    Dependence(kind, array, m) for m in maps_of(relation.coalesce()) if not m.is_empty()
+                ]
+        return found
 
     def carriers(self, dependence: Dependence) -> list[int]:
         """The loops that carry it: for some pair, that is the outermost loop whose counter differs."""
@@ -99,16 +100,16 @@ class Dependences(Tabular, list[Dependence]):
 
     def broken(self, schedule: Schedule) -> list[Dependence]:
         """The pairs that the schedule would run in the wrong order, or at one time."""
-        with bounded("checking the schedule"):
-            times, assumed, found = schedule.by_statement, self.scop.assumed, []
-            for each in self:
-                too_late = times[each.source].lex_ge_map(times[each.target])
-                pairs = each.relation.intersect_params(assumed).intersect(too_late)
-                found += [each._replace(relation=pairs)] * (not pairs.is_empty())
+        times, assumed, found = schedule.by_statement, self.scop.assumed, []
+        for each in self:
+            too_late = times[each.source].lex_ge_map(times[each.target])
+            pairs = each.relation.intersect_params(assumed).intersect(too_late)
+            if not pairs.is_empty():
+                found.append(each._replace(relation=pairs))
         return found
 
     def violation(self, schedule: Schedule) -> Violation | None:
-        broken = self.broken(schedule)
+        broken = within_limits("checking the schedule", schedule, lambda: self.broken(schedule))
         if not broken:
             return None
         kind, array, pairs = each = min(broken, key=lambda each: each.kind != "flow")

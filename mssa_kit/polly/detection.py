@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
+from functools import partial
 
 from mssa_kit.errors import KitError
 from mssa_kit.ir import Block, Function
@@ -10,7 +11,7 @@ from mssa_kit.polly.building import build
 from mssa_kit.polly.hoisting import build_with_hoisting
 from mssa_kit.polly.model import Scop
 from mssa_kit.polly.regions import MAX_BLOCKS, Refused, Region, Shape
-from mssa_kit.polly.sets import bounded
+from mssa_kit.polly.rehearsal import within_limits
 
 
 def search(
@@ -40,8 +41,8 @@ def _largest(regions: list[Region], hoist_loads: bool) -> Scop | Refused | None:
     refusal = None
     while regions and (region := regions.pop()).has_loop:
         try:
-            with bounded("modelling this region"):
-                return build_with_hoisting(region) if hoist_loads else build(region)
+            job = partial(build_with_hoisting if hoist_loads else build, region)
+            return within_limits("modelling this region", [i.opcode for b in region.blocks for i in b], job)
         except Refused as found:
             refusal, regions = found, [smaller for smaller in regions if found.at not in smaller]
         except KitError as problem:

@@ -12,6 +12,7 @@ from mssa_kit.errors import KitError
 from mssa_kit.polly.dependences import Dependences
 from mssa_kit.polly.detection import find_scops
 from mssa_kit.polly.model import Access, Assumption, Scop, Statement
+from mssa_kit.polly.rehearsal import within_limits
 from mssa_kit.polly.removal import remove
 from mssa_kit.polly.schedules import Schedule, checked_time, original_schedule
 from mssa_kit.polly.sets import IN, OUT, PARAM, bounded, counters, isl, maps_of, typed_map, union
@@ -73,9 +74,8 @@ def import_jscop(scop: Scop, source: str | os.PathLike[str]) -> Schedule:
     is_text = isinstance(source, str) and source.lstrip("\ufeff \t\r\n").startswith("{")
     place = "<jscop>" if is_text else os.fspath(source)
     try:
-        return _imported(
-            scop.copy(), _parsed(str(source).removeprefix("\ufeff") if is_text else read_text(source))
-        )
+        content = _parsed(str(source) if is_text else read_text(source))
+        return within_limits("reading it", content, lambda: _imported(scop.copy(), content))
     except KitError as problem:
         raise KitError(str(problem) if place in str(problem) else f"{place}: {problem}") from None
 
@@ -98,7 +98,7 @@ def _parsed(text: str) -> Any:
     if len(text) > MAX_CHARACTERS:
         raise KitError(f"it is larger than the limit of {MAX_CHARACTERS:,} characters")
     try:
-        return json.loads(text)
+        return json.loads(text.removeprefix("\ufeff"))
     except json.JSONDecodeError as problem:
         raise KitError(
             f"line {problem.lineno}, column {problem.colno}: this is not JSON ({problem.msg})"

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from mssa_kit.errors import KitError
+from mssa_kit.polly.rehearsal import within_limits
 from mssa_kit.polly.schedules import Schedule
-from mssa_kit.polly.sets import bounded, isl
+from mssa_kit.polly.sets import isl
 
 MAX_NODES = 3000
 MAX_CONSTANT = 1 << 62
@@ -55,15 +56,8 @@ class LoopNest:
 
     def __init__(self, schedule: Schedule, separate: bool = False) -> None:
         self._count = 0
-        with bounded("building the loops"):
-            # A context in several pieces would make isl write the loops once for each.
-            times, assumed = schedule.map, isl.Set.from_basic_set(schedule.scop.assumed.simple_hull())
-            build = isl.AstBuild.from_context(assumed)
-            if separate and schedule.by_statement:
-                length = next(iter(schedule.by_statement.values())).dim(isl.dim_type.out)
-                anywhere = ", ".join(f"t{n}" for n in range(length))
-                build = build.set_options(isl.UnionMap(f"{{ [{anywhere}] -> separate[x] }}"))
-            self.body = self._nodes(build.node_from_schedule_map(times.intersect_params(assumed)))
+        about = [*schedule.formulas.values(), *(each.domain for each in schedule.scop.running)]
+        self.body = within_limits("building the loops", about, lambda: self._nodes(_tree(schedule, separate)))
 
     def _nodes(self, node: isl.AstNode) -> list[Node]:
         """The recursion is as deep as the nest, which a schedule's length limits."""
@@ -110,6 +104,17 @@ class LoopNest:
 
     def __repr__(self) -> str:
         return "\n".join(text for _, text in self.lines())
+
+
+def _tree(schedule: Schedule, separate: bool) -> isl.AstNode:
+    # A context in several pieces would make isl write the loops once for each.
+    times, assumed = schedule.map, isl.Set.from_basic_set(schedule.scop.assumed.simple_hull())
+    build = isl.AstBuild.from_context(assumed)
+    if separate and schedule.by_statement:
+        length = next(iter(schedule.by_statement.values())).dim(isl.dim_type.out)
+        anywhere = ", ".join(f"t{n}" for n in range(length))
+        build = build.set_options(isl.UnionMap(f"{{ [{anywhere}] -> separate[x] }}"))
+    return build.node_from_schedule_map(times.intersect_params(assumed))
 
 
 def _lines(nodes: list[Node], indent: str) -> Iterator[tuple[Node | None, str]]:

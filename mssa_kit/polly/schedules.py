@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from mssa_kit.errors import KitError
 from mssa_kit.polly.model import Scop, Statement
+from mssa_kit.polly.rehearsal import within_limits
 from mssa_kit.polly.sets import IN, OUT, bounded, brief, counters, isl, maps_of, typed_map, union
 
 MAX_TIME = 40  # dimensions
@@ -202,18 +203,21 @@ def original_schedule(scop: Scop) -> Schedule:
 
 def typed_schedule(scop: Scop, text: str) -> Schedule:
     """A schedule in isl's notation, such as { Stmt_body[i, j] -> [j, i] }."""
-    with bounded("reading the schedule"):
-        given = typed_map(text, list(scop.parameters))
-        times: dict[str, isl.Map] = {}
-        for each in maps_of(given):
-            statement = scop[each.get_tuple_name(IN) or "(unnamed)"]
-            if statement.name in times:
-                raise KitError(f"{statement} has times of two different lengths")
-            times[statement.name] = checked_time(statement, each.set_tuple_name(IN, statement.name), scop)
-        for statement in scop.running:
-            if statement.name not in times and not statement.domain.is_empty():
-                raise KitError(f"the schedule gives {statement} no time")
-        return Schedule(scop, given=union(times.values()))
+    return within_limits("reading the schedule", text, lambda: _typed(scop, text))
+
+
+def _typed(scop: Scop, text: str) -> Schedule:
+    given = typed_map(text, list(scop.parameters))
+    times: dict[str, isl.Map] = {}
+    for each in maps_of(given):
+        statement = scop[each.get_tuple_name(IN) or "(unnamed)"]
+        if statement.name in times:
+            raise KitError(f"{statement} has times of two different lengths")
+        times[statement.name] = checked_time(statement, each.set_tuple_name(IN, statement.name), scop)
+    for statement in scop.running:
+        if statement.name not in times and not statement.domain.is_empty():
+            raise KitError(f"the schedule gives {statement} no time")
+    return Schedule(scop, given=union(times.values()))
 
 
 def checked_time(statement: Statement, time: isl.Map, scop: Scop) -> isl.Map:

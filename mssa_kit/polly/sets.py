@@ -18,7 +18,7 @@ except ImportError:
 
 __all__ = ["isl"]
 
-OPERATIONS = 3_000_000  # about two seconds
+OPERATIONS = 3_000_000  # about two seconds, but see `rehearsal`
 MAX_TYPED = 5000  # characters in one set or map
 PARAM, SET, IN, OUT = isl.dim_type.param, isl.dim_type.set, isl.dim_type.in_, isl.dim_type.out
 _RESERVED = re.compile(
