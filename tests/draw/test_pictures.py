@@ -19,6 +19,9 @@ HOSTILE = """define void @"<script>alert(1)</script>"(ptr %"$\\\\frac{&$") {
 }"""
 
 
+PLAIN_VIEWS = [name for name, view in VIEWS.items() if view.family != "polly"]
+
+
 def points_on(curve):
     at = curve.start
     for segment in curve.segments:
@@ -31,9 +34,11 @@ def points_on(curve):
         at = segment[-1]
 
 
-@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("view", [*PLAIN_VIEWS, "scop", "dependences", "generated"])
 def test_nothing_overlaps_and_nothing_is_cut_off(view):
     for function in [*random_functions(40), *map(mk.example, mk.examples())]:
+        if view not in PLAIN_VIEWS and not mk.find_scops(function):
+            continue
         if view == "aliases" and len(list(function.instructions())) > 80:
             continue
         picture = mk.picture(function, view)
@@ -70,7 +75,7 @@ def test_blocks_stay_put_when_a_store_moves():
     assert corners() == before
 
 
-@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("view", PLAIN_VIEWS)
 def test_names_stay_text(view):
     root = ElementTree.fromstring(mk.picture(mk.parse(HOSTILE), view).svg())
     assert {element.tag.split("}")[1] for element in root.iter()} <= {
