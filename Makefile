@@ -16,7 +16,8 @@ lint: $(VENV)/.has-lint
 	$(BIN)/mypy
 
 notebooks: $(VENV)/.has-test  ## re-run the lessons and store their outputs; needs clang
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python tools/refresh_notebooks.py notebooks/*.ipynb
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python tools/refresh_notebooks.py notebooks/*.ipynb notebooks/demos/*.ipynb solutions/*.ipynb
+	$(BIN)/mssa-kit release
 
 bench: $(VENV)/.has-test  ## the figures of docs/measurements.md; needs LLVM 22, Chromium and the corpus
 	cd tests && PATH="$(abspath $(BIN)):$$PATH" python -m benchmarks $(ARGS)

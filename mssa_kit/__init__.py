@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from mssa_kit.analysis.verifier import verify as verify
     from mssa_kit.course.listing import show_source as show_source
     from mssa_kit.course.quiz import quiz as quiz
+    from mssa_kit.course.suspects import suspect as suspect
+    from mssa_kit.course.tasks import task as task
     from mssa_kit.draw.charts import growth_chart as growth_chart
     from mssa_kit.draw.stills import picture as picture
     from mssa_kit.errors import IRError as IRError
@@ -85,6 +87,8 @@ _HOMES = {
     "course.quiz": "quiz",
     "draw.charts": "growth_chart",
     "draw.stills": "picture",
+    "course.tasks": "task",
+    "course.suspects": "suspect",
     "errors": "IRError KitError",
     "execution.checking": "check",
     "execution.faults": "LimitReached RunError UndefinedBehaviour Unsupported",

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from mssa_kit.course.commands import add_commands
 from mssa_kit.errors import IRError, KitError
 from mssa_kit.ir import Alloca, LoadOrStore, Module
 from mssa_kit.ir.parser import decode
@@ -51,6 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     start = commands.add_parser("start", help="copy the course into a folder and open it in JupyterLab")
     start.add_argument("folder", nargs="?", default="mssa-course", metavar="DIR", help="default: mssa-course")
     start.add_argument("--no-lab", action="store_true", help="only copy")
+    start.add_argument("--solutions", action="store_true", help="copy the exercises' answers too")
     start.set_defaults(run=_start)
 
     opt = commands.add_parser(
@@ -100,6 +102,7 @@ def _parser() -> argparse.ArgumentParser:
     draw.add_argument("--function", metavar="NAME", help="needed if the file defines several")
     draw.add_argument("--view", choices=VIEW_NAMES, default="memory")
     draw.set_defaults(run=_draw)
+    add_commands(commands, _count)
     return parser
 
 
@@ -115,7 +118,7 @@ def _read(file: str) -> Module:
 def _start(options: argparse.Namespace) -> int:
     from mssa_kit.course.start import start
 
-    return start(Path(options.folder), lab=not options.no_lab)
+    return start(Path(options.folder), lab=not options.no_lab, solutions=options.solutions)
 
 
 def _opt(options: argparse.Namespace) -> int:

@@ -15,7 +15,7 @@ _FRAME = "border-left:4px solid #8b5cf6;padding:6px 14px;margin:4px 0;max-width:
 _ANSWER = "margin:5px 0;padding:4px 10px;border:1px solid #8886;border-radius:6px;cursor:pointer"
 
 
-def _html(text: str) -> str:
+def with_code(text: str) -> str:
     return re.sub(r"`([^`]*)`", r"<code>\1</code>", escape(text))
 
 
@@ -27,16 +27,16 @@ class Quiz:
 
     def _repr_html_(self) -> str:
         options = "".join(
-            f'<details style="{_ANSWER}"><summary>{_html(answer)}</summary><p style="margin:4px 0 2px 16px">'
+            f'<details style="{_ANSWER}"><summary>{with_code(answer)}</summary><p style="margin:4px 0 2px 16px">'
             + (
                 '<b style="color:#22a04f">✓ Yes.</b> '
                 if answer == self.right
                 else '<b style="color:#e5484d">✗ No.</b> '
             )
-            + f"{_html(why)}</p></details>"
+            + f"{with_code(why)}</p></details>"
             for answer, why in self.answers.items()
         )
-        return f'<div style="{_FRAME}"><b>Predict.</b> {_html(self.question)}{options}</div>'
+        return f'<div style="{_FRAME}"><b>Predict.</b> {with_code(self.question)}{options}</div>'
 
     def __repr__(self) -> str:
         return "\n".join([self.question, *(f"  - {answer}" for answer in self.answers)])

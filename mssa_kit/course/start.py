@@ -19,14 +19,15 @@ def course_files() -> Path:
     return packaged if packaged.is_dir() else Path(__file__).parents[2]
 
 
-def copy_course(target: Path) -> tuple[list[Path], list[Path]]:
+def copy_course(target: Path, solutions: bool = False) -> tuple[list[Path], list[Path]]:
     """Returns the files that were copied, and those that were left alone because they exist."""
     source = course_files()
     if not (source / FIRST_LESSON).is_file():
         raise KitError("this installation lacks the course's notebooks; install mssa-kit again")
     copied: list[Path] = []
     kept: list[Path] = []
-    for file in sorted(path for folder in FOLDERS for path in (source / folder).rglob("*") if path.is_file()):
+    folders = [*FOLDERS, *["solutions"] * solutions]
+    for file in sorted(path for folder in folders for path in (source / folder).rglob("*") if path.is_file()):
         relative = file.relative_to(source)
         if any(part.startswith(".") for part in relative.parts):
             continue
@@ -40,8 +41,8 @@ def copy_course(target: Path) -> tuple[list[Path], list[Path]]:
     return copied, kept
 
 
-def start(folder: Path, lab: bool) -> int:
-    copied, kept = copy_course(folder)
+def start(folder: Path, lab: bool, solutions: bool = False) -> int:
+    copied, kept = copy_course(folder, solutions)
     print(
         f"Copied {len(copied)} file{'s' * (len(copied) != 1)} to {folder}."
         + f" Left {len(kept)} that were already there." * bool(kept)

@@ -8,6 +8,7 @@ from mssa_kit.draw import scops
 from mssa_kit.draw.iterations import iteration_space
 from mssa_kit.draw.lifetimes import lifetime_chart
 from mssa_kit.draw.picture import Picture
+from mssa_kit.errors import KitError
 from mssa_kit.polly.dependences import Dependences
 from mssa_kit.polly.plan import Plan
 from mssa_kit.steps import Step
@@ -28,6 +29,8 @@ def draw(view: str, scene: Scene) -> Picture:
     if view == "generated":
         titled = [(name, scops.generated_code(plan.code(name), name, True)) for name in ("alloca", "ssa")]
         return scene.drawn(step, {}, *titled)
+    if not plan.scop.running:
+        raise KitError("The SCoP has no statement that does anything.")
     graphs = {"after": plan.model.dependences}
     if any(access.new or access.removed for each in plan.scop.statements for access in each.accesses):
         graphs = {"before": Dependences(plan.model.source)} | graphs

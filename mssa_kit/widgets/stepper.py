@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-import sys
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from types import FrameType
-from typing import Any
 
 from mssa_kit.draw.diagram import badges
 from mssa_kit.draw.layout import Remembered
@@ -16,6 +11,7 @@ from mssa_kit.errors import KitError
 from mssa_kit.ir import Function
 from mssa_kit.rules import Rules
 from mssa_kit.steps import Step, TooManySteps, Trace
+from mssa_kit.watch import OutOfTime, watched
 from mssa_kit.widgets.kernels import (
     Kernel,
     Situation,
@@ -24,31 +20,6 @@ from mssa_kit.widgets.kernels import (
     comparable,
     difference,
 )
-
-STUDENT_SECONDS = 3.0
-
-
-class OutOfTime(BaseException):
-    """Not an Exception, so that a student's `except Exception` cannot swallow it."""
-
-
-@contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
-    """Stops Python code that runs too long. A signal would do, but not on Windows or off the main thread."""
-    deadline = time.monotonic() + seconds
-
-    def check(frame: FrameType, event: str, argument: object) -> Any:
-        frame.f_trace_opcodes = True  # `while True: pass` on one line has no line events
-        if time.monotonic() > deadline:
-            raise OutOfTime
-        return check
-
-    previous = sys.gettrace()
-    sys.settrace(check)
-    try:
-        yield
-    finally:
-        sys.settrace(previous)
 
 
 @dataclass
@@ -84,7 +55,7 @@ def _run_student(run: Callable[..., object], situation: Situation, settings: Map
     check_parameters(run)
     try:
         arguments = arguments_for(run, trace, situation, settings)
-        with time_limit(STUDENT_SECONDS):
+        with watched():
             answer = comparable(run(**arguments), trace.function)
     except (OutOfTime, TooManySteps):
         failure = "Yours was stopped, as it ran for too long. Does it have an endless loop?"

@@ -6,7 +6,7 @@ import os
 import traceback
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import anywidget
 import traitlets
@@ -26,6 +26,7 @@ from mssa_kit.widgets.editing import Source
 from mssa_kit.widgets.executions import Execution
 from mssa_kit.widgets.kernels import KERNELS, UPDATER
 from mssa_kit.widgets.stepper import KernelStepper
+from mssa_kit.widgets.talk import Talk
 
 STATIC = Path(__file__).parent / "static"
 _SCRIPTS = (
@@ -36,6 +37,7 @@ _SCRIPTS = (
     "stepper.js",
     "verdict.js",
     "recipe.js",
+    "present.js",
     "workbench.js",
 )
 SLICE_SECONDS = 0.025  # the longest that a click waits behind the search for a verdict
@@ -78,8 +80,24 @@ class Workbench(Bench, anywidget.AnyWidget):
         Bench.__init__(self, source, function, view=view, defs=defs, off=off, recipe=recipe)
         self._answered: object = None  # the page's last message
         self._refusal = ""
+        self._talk: Talk | None = None
         anywidget.AnyWidget.__init__(self, frame=self._frame())
         self.on_msg(lambda _, message, __: self._obey(message))
+
+    def present(self, question: str = "", answer: str = "") -> Self:
+        """Switch to large type, with a question for the room. The Home key comes back to the bench as it is now."""
+        step = self._stepper.index if self._stepper else 0
+        self._talk = Talk(question, answer, self._now, self._off, self._view, self._stepper, step)
+        self._refresh()
+        return self
+
+    def _restart(self, talk: Talk) -> None:
+        self._stepper, self.off = None, talk.off
+        with self._changing():
+            self._document.push(talk.revision)
+        self._changes = Changes()
+        self._open(talk.stepper, talk.step)
+        self.view = talk.view
 
     def _refresh(self) -> None:
         self.frame = self._frame()
@@ -114,6 +132,7 @@ class Workbench(Bench, anywidget.AnyWidget):
             "editable": is_editable,
             "isEdited": bool(self._judge.generated) if self._is_about_scop else not self._judge.is_at_start,
             "recipe": recipe,
+            "talk": self._talk and {"question": self._talk.question, "answer": self._talk.answer},
             "function": program.function.name,
             "functions": [function.name for function in program.module],
             "view": self._view,
@@ -204,6 +223,12 @@ class Workbench(Bench, anywidget.AnyWidget):
                 getattr(self, action)()
             case "pick" | "apply" | "go_to_step":
                 getattr(self, action)(value)
+            case "present" if value:
+                self.present()
+            case "present":
+                self._talk = None
+            case "restart" if self._talk:
+                self._restart(self._talk)
             case "finish":
                 self.step_through(None)
                 self.apply(value)

@@ -37,7 +37,7 @@ def points_on(curve):
 @pytest.mark.parametrize("view", [*PLAIN_VIEWS, "scop", "dependences", "generated"])
 def test_nothing_overlaps_and_nothing_is_cut_off(view):
     for function in [*random_functions(40), *map(mk.example, mk.examples())]:
-        if view not in PLAIN_VIEWS and not mk.find_scops(function):
+        if view not in PLAIN_VIEWS and not any(scop.running for scop in mk.find_scops(function)[:1]):
             continue
         if view == "aliases" and len(list(function.instructions())) > 80:
             continue

@@ -9,6 +9,7 @@ class Canvas {
   constructor({ onSelect, onDrop, onEdit, partAt }) {
     Object.assign(this, { onSelect, onDrop, onEdit, partAt });
     this.zoom = null; // null: fit
+    this.mostEnlarged = MOST_ENLARGED;
     this.sheet = h("div.sheet");
     this.element = h("div.canvas", { tabIndex: 0, role: "application", "aria-label": "Graph. Arrow keys select." }, this.sheet);
     this.element.onpointerdown = (event) => this.press(event);
@@ -37,7 +38,7 @@ class Canvas {
     if (this.zoom) return this.zoom;
     const { width, height } = this.svg.viewBox.baseVal;
     const across = (this.element.offsetWidth - 14) / width;
-    const whole = Math.min(across, (this.element.offsetHeight - 4) / height, MOST_ENLARGED);
+    const whole = Math.min(across, (this.element.offsetHeight - 4) / height, this.mostEnlarged);
     // A graph that would be too small to read when whole keeps a readable size and scrolls.
     return whole >= LEAST_READABLE ? whole : Math.max(0.8, Math.min(across, 1));
   }

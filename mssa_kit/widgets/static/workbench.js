@@ -18,6 +18,7 @@ class Bench {
     this.stepper = new StepperBar(this);
     this.verdict = new VerdictBar(this);
     this.recipe = new RecipeBox(this);
+    this.presenter = new Presenter(this);
     this.top = h("div.bar.top");
     this.picker = h("div.bar.picker");
     this.tools = h("div.bar.tools");
@@ -34,15 +35,16 @@ class Bench {
       button("−", "Zoom out", () => this.canvas.zoomBy(0.8)),
       button("+", "Zoom in", () => this.canvas.zoomBy(1.25)),
       button("Fit", "Fit", () => this.canvas.fit()),
+      button("Present", "Present in full screen", () => this.presenter.enter()),
       button("?", "Keys", () => (keys.hidden = !keys.hidden)),
     );
     const left = h("div.left", {}, this.picker, this.editor.element, this.recipe.element, this.stepper.fields, this.stepper.state);
     const stage = h("div.stage", {}, this.canvas.element, keys, this.busy);
     this.main = h("div.main", {}, left, h("div.right", {}, h("div.strip", {}, this.tools, corner), stage));
-    this.root = h("div", { className: "mk", "data-lm-suppress-shortcuts": "true" });
-    this.root.append(this.top, this.stepper.element, this.rules, this.main, this.verdict.element, h("div.status", {}, this.news, this.about), this.panels);
-    this.canvas.element.onkeydown = (event) => {
-      const action = keyAction(this, event);
+    this.root = h("div", { className: "mk", tabIndex: -1, "data-lm-suppress-shortcuts": "true" });
+    this.root.append(this.presenter.element, this.top, this.stepper.element, this.rules, this.main, this.verdict.element, h("div.status", {}, this.news, this.about), this.panels);
+    this.root.onkeydown = (event) => {
+      const action = this.presenter.keyAction(event) ?? (event.target === this.canvas.element && keyAction(this, event));
       if (!action) return;
       event.preventDefault();
       event.stopPropagation();
@@ -165,6 +167,7 @@ class Bench {
     this.root.dataset.serial = frame.serial;
     this.stepper.show(frame);
     this.recipe.show(frame);
+    this.presenter.show(frame);
     this.root.classList.toggle("mk-stepping", Boolean(frame.stepper));
     refill(this.top, [frame.view, frame.canUndo, frame.canRedo], () => topBar(this));
     this.rules.hidden = !frame.rules.length;
@@ -192,7 +195,7 @@ class Bench {
     const picture = (this.canvas.svg?.viewBox.baseVal.height ?? 0) + 50;
     const text = this.frame.text.split("\n").length * LINE_HEIGHT + 12;
     const bars = (this.frame.stepper ? 310 : 240) + (this.frame.rules.length ? 26 : 0) + (this.frame.panels.length && !this.frame.recipe ? 100 : 0);
-    const room = Math.max(340, window.innerHeight - bars);
+    const room = Math.max(340, window.innerHeight - bars - (this.frame.talk ? 60 : 0));
     this.main.style.height = Math.min(room, Math.max(this.frame.recipe ? 420 : 300, picture, Math.min(text, 440))) + "px";
   }
 

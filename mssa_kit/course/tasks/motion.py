@@ -1,0 +1,129 @@
+"""Exercise 06."""
+
+from __future__ import annotations
+
+import random
+from typing import Any
+
+from mssa_kit.course.tasks.kinds import Case, Coding, Construction, Prediction, truth
+from mssa_kit.course.tasks.sketches import as_text, compared, lines, sketch
+from mssa_kit.draw.picture import Picture
+from mssa_kit.execution.checking import check
+from mssa_kit.ir import Function, Load
+from mssa_kit.transforms.mldst_motion import mldst_motion
+
+DIAMOND = {"entry": ["then", "else"], "then": ["join"], "else": ["join"], "join": []}
+
+
+class Predict(Prediction):
+    text = "".join(f"@{name} = global i32 0\n" for name in "abde") + as_text(
+        DIAMOND,
+        {
+            "then": [
+                "%d1 = load i32, ptr @d",
+                "store i32 1, ptr @a",
+                "store i32 %d1, ptr @b",
+                "%a1 = load i32, ptr @a",
+                "store i32 %a1, ptr @e",
+            ],
+            "else": ["store i32 2, ptr @b", "%d2 = load i32, ptr @d", "store i32 %d2, ptr @a"],
+        },
+    )
+    hints = (
+        "An access needs a twin in the other arm.",
+        "A load goes up and a store goes down. What does each have to pass?",
+    )
+
+    def expected(self) -> dict[str, object]:
+        function = self.given
+        mldst_motion(function)
+        moved = {
+            each.operands[-1].ref: each
+            for name in ("entry", "join")
+            for each in function[name]
+            if each.operands
+        }
+        return {
+            name: "stays" if name not in moved else "hoisted" if isinstance(moved[name], Load) else "sunk"
+            for name in ("@a", "@b", "@d", "@e")
+        }
+
+    def clue(self, key: str) -> str:
+        return "Do both arms have the same kind of access to it? Is anything in the way of either?"
+
+
+class Build(Construction):
+    text = as_text(
+        DIAMOND,
+        {"then": ["%x = load i32, ptr %p"], "else": ["%y = load i32, ptr %p"]},
+        "ptr %p, ptr %q, i1 %cond",
+    )
+    view = "memory"
+    hints = (
+        "Put something above one load that may write its bytes.",
+        "The loaded value must matter: store it, or return it.",
+    )
+
+    def lacks(self, function: Function) -> str | None:
+        careless = function.copy()
+        if mldst_motion(function.copy()).done:
+            return "With all its rules, the pass still moves something."
+        if not mldst_motion(careless, off=["conflict"]).done:
+            return "Without `conflict` it moves nothing either. Do both arms have the access?"
+        return (
+            None
+            if check(function, careless).answer == "differs"
+            else "Without `conflict` it moves something, but no caller could tell."
+        )
+
+
+def _obstacle(arm: list[tuple[str, str]], index: int, overlaps: set[tuple[str, str]]) -> int | None:
+    kind, address = arm[index]
+    for other in range(index - 1, -1, -1) if kind == "load" else range(index + 1, len(arm)):
+        its_kind, its_address = arm[other]
+        if its_kind == "call" or ("store" in (kind, its_kind) and (address, its_address) in overlaps):
+            return other
+    return None
+
+
+class CanMove(Coding):
+    sizes = range(1, 6)
+    cases_of_each_size = 60
+    hints = (
+        "A load passes what is above it, and a store what is below it.",
+        "Two loads never conflict. A load and a store may, in either order.",
+    )
+
+    def case(self, rng: random.Random, size: int) -> Case:
+        arm = [(rng.choice(["load", "store"]), rng.choice("pqr"[:size])) for _ in range(size)]
+        index = rng.randrange(size)
+        arm = [("call", "check") if n != index and rng.random() < 0.12 else row for n, row in enumerate(arm)]
+        used = sorted({address for kind, address in arm if kind != "call"})
+        pairs = {(a, b) for a in used for b in used if a == b or (a < b and rng.random() < 0.4)}
+        return {"arm": arm, "index": index, "overlaps": pairs | {(b, a) for a, b in pairs}}
+
+    def expected(self, case: Case) -> Any:
+        return _obstacle(**case) is None
+
+    def tidied(self, result: Any) -> Any:
+        return truth(result)
+
+    def mistake(self, case: Case, expected: Any, result: Any) -> str:
+        (kind, _), other = case["arm"][case["index"]], _obstacle(**case)
+        if other is None:
+            return (
+                f"Nothing is in its way. A {kind} passes only what is {'above' if kind == 'load' else 'below'} it, "
+                f"and two loads never conflict."
+            )
+        if case["arm"][other][0] == "call":
+            return f"It would pass the call at {other}, which may never return."
+        return f"It would pass the {case['arm'][other][0]} at {other}, which may touch the same bytes."
+
+    def draw(self, case: Case, expected: Any, result: Any) -> Picture:
+        texts = [f"{n}: {kind} {address}" for n, (kind, address) in enumerate(case["arm"])]
+        rows = lines(texts, [n for n in [_obstacle(**case)] if n is not None])
+        rows[case["index"]] = compared(texts[case["index"]], expected, result)
+        return sketch({"arm": []}, {"arm": rows})
+
+
+TASKS = {"predict": Predict(), "build": Build(), "move": CanMove()}

@@ -1,0 +1,49 @@
+"""Running a student's function under watch. A signal would do for the time, but not on Windows or in a thread."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from types import CodeType, FrameType
+from typing import Any
+
+SECONDS = 3.0
+
+
+class OutOfTime(BaseException):
+    """Not an Exception, so that a student's `except Exception` cannot swallow it."""
+
+
+class Forbidden(BaseException):
+    """It called into a package that would do the work for it."""
+
+
+@contextmanager
+def watched(forbidden: Container[str] = (), but: Container[CodeType] = ()) -> Iterator[None]:
+    """Stops Python code that runs too long, or that enters one of these packages, `but` for some functions."""
+    deadline = time.monotonic() + SECONDS
+    stopped: list[BaseException] = []
+
+    def check(frame: FrameType, event: str, argument: object) -> Any:
+        if event == "call":
+            module = str(frame.f_globals.get("__name__"))
+            if module.partition(".")[0] in forbidden and module != __name__ and frame.f_code not in but:
+                stopped.append(Forbidden(module.partition(".")[0]))
+            frame.f_trace = check
+            frame.f_trace_opcodes = True  # `while True: pass` on one line has no line events
+        elif time.monotonic() > deadline and frame.f_globals.get("__name__") not in (__name__, "contextlib"):
+            stopped.append(OutOfTime())
+        if stopped:
+            raise stopped[0]
+        return check
+
+    previous = sys.gettrace()
+    sys.settrace(check)
+    try:
+        yield
+    finally:
+        sys.settrace(previous)
+    if stopped:  # a bare `except` has swallowed it
+        raise stopped[0]
