@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 import time
 from collections.abc import Container, Iterator
@@ -39,11 +40,14 @@ def watched(forbidden: Container[str] = (), but: Container[CodeType] = ()) -> It
             raise stopped[0]
         return check
 
-    previous = sys.gettrace()
+    previous, was_collecting = sys.gettrace(), gc.isenabled()
+    gc.disable()  # or the clean-up of some old object of ours would look like a call
     sys.settrace(check)
     try:
         yield
     finally:
         sys.settrace(previous)
+        if was_collecting:
+            gc.enable()
     if stopped:  # a bare `except` has swallowed it
         raise stopped[0]

@@ -9,6 +9,7 @@ for name in sys.argv[1:] or [
     "memory_passes",
     "sinking",
     "loops",
+    "grading",
     "paint",
 ]:
     print(f"== {name}", flush=True)
