@@ -172,7 +172,8 @@ def map_scalar(scop: Scop, scalar: str, element: str) -> None:
                 or not found[0].is_single_valued()
             ):
                 raise KitError(
-                    f"`{element}` is no element of {array} for {write.statement}[{counters(write.statement.depth)}]"
+                    f"`{element}` is no element of {array}. It has {len(array.sizes) + 1} subscripts, and in "
+                    f"{write.statement} they may use {counters(write.statement.depth) or 'no counter'}"
                 )
             proposed[write] = (
                 found[0].set_tuple_name(IN, write.statement.name).intersect_domain(write.statement.domain)

@@ -22,7 +22,7 @@ def state(plan: Plan) -> dict[str, Any]:
     forced = f"Forced, though {plan.violation!r}" if plan.violation and not plan.problem else ""
     sizes = " ".join(f"{name}=3" for name in scop.parameters)
     elements = [access.target() for access in scop.accesses if access.kind == "Array"]
-    elements += [re.sub(r"\bi\d+\b", "0", each) for each in elements]
+    elements += [re.sub(r"(?<=[\[,])[^,\]]+", "0", each) for each in elements]
     return {
         "nest": repr(plan.nest).replace("Stmt_", "").replace("int ", ""),
         "problem": plan.problem or forced,

@@ -27,6 +27,8 @@ section { margin: 8px 0; padding: 6px 12px; border-left: 4px solid #e5484d; back
 section.full { border-color: #22a04f }
 table { border-collapse: collapse }
 td, th { padding: 2px 20px 2px 0; text-align: left; vertical-align: top }
+td:not(:last-child) { white-space: nowrap }
+code { padding: 0 3px; border-radius: 3px; background: #8883 }
 th { border-bottom: 1px solid #888 }
 """
 _STATUSES = {

@@ -45,6 +45,7 @@ class Predict(Prediction):
         },
         "ptr %p, ptr %q, i1 %cond",
     )
+    choices = ("liveOnEntry", "1", "2", "head", "body", "then", "latch", "exit")
     hints = (
         "Addresses play no part.",
         "Only stores make versions, so a join needs a phi only if different ones reach it.",
@@ -62,7 +63,10 @@ class Predict(Prediction):
 class Build(Construction):
     text = as_text({"entry": "a", "a": ""}, {"a": ["store i32 1, ptr %p"]}, "ptr %p, i1 %cond")
     view = "memory"
-    hints = ("The store's version can come round a loop.", "Put the store in a loop, and a load above it.")
+    hints = (
+        "The store's version can come round a loop.",
+        "Put the store in one arm of an `if`, inside a loop.",
+    )
 
     def lacks(self, function: Function) -> str | None:
         memory = memory_ssa(function)

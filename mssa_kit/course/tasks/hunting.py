@@ -54,7 +54,10 @@ exit:
 
     def lacks(self, function: Function) -> str | None:
         if str(suspect(4)(function)) == str(function):
-            return "The suspect leaves this function as it is."
+            return (
+                "The suspect leaves this function as it is. It must think that nothing reads a store, "
+                "and a load after the loop would tell it otherwise."
+            )
         if not suspect(4).miscompiles(function):
             return (
                 f"The suspect changes it, but the verdict is `{suspect(4).verdict(function).answer}`. "

@@ -72,6 +72,8 @@ def plain(value: object) -> Any:
 class Prediction(Task):
     """The answer is a dict with the keys of `expected`, and feedback names one entry without giving it away."""
 
+    choices: Sequence[str] = ()  # all that an entry could be, where its form is easy to mistake
+
     def expected(self) -> Mapping[str, object]:
         raise NotImplementedError
 
@@ -83,6 +85,9 @@ class Prediction(Task):
         if not isinstance(answer, Mapping) or set(plain(answer)) != set(plain(expected)):
             raise Wrong(f"Give a dict with exactly these keys: {', '.join(map(repr, expected))}.")
         given: Case = {key: frozenset() if value == {} else value for key, value in plain(answer).items()}
+        for key, value in given.items():
+            if self.choices and value not in plain(self.choices):
+                raise Wrong(f"The answer for `{key}` must be one of: {', '.join(self.choices)}.")
         wrong = [key for key, value in expected.items() if given[plain(key)] != plain(value)]
         if wrong:
             count = f"{len(expected) - len(wrong)} of {len(expected)} are right."
@@ -190,6 +195,7 @@ class Coding(Task):
         facts |= {"expected": spelled(expected), "yours": spelled(result)}
         try:
             result = self.tidied(result)
+            facts["yours"] = spelled(result)
             why = None if result == expected else self.mistake(case, expected, result)
         except (TypeError, ValueError, AttributeError, KeyError):
             return Wrong("Its result is not of the form that the task asks for.", facts)

@@ -29,6 +29,7 @@ class Predict(Prediction):
             "else": ["store i32 2, ptr @b", "%d2 = load i32, ptr @d", "store i32 %d2, ptr @a"],
         },
     )
+    choices = ("hoisted", "sunk", "stays")
     hints = (
         "An access needs a twin in the other arm.",
         "A load goes up and a store goes down. What does each have to pass?",
@@ -68,8 +69,9 @@ class Build(Construction):
         careless = function.copy()
         if mldst_motion(function.copy()).done:
             return "With all its rules, the pass still moves something."
-        if not mldst_motion(careless, off=["conflict"]).done:
-            return "Without `conflict` it moves nothing either. Do both arms have the access?"
+        if not (report := mldst_motion(careless, off=["conflict"])).done:
+            reasons = [f"It leaves `{each.instruction}`: {each.why}." for each in report.left]
+            return " ".join(["Without `conflict` it moves nothing either.", *reasons[:2]])
         return (
             None
             if check(function, careless).answer == "differs"

@@ -50,10 +50,14 @@ class Build(Recipe):
     text = str(example("copying"))
     hints = (
         "The store must come one iteration after its load.",
-        "It must still come before the next load. Type a map.",
+        "It must still come before the next load. Type a map, in which the time is `-i`.",
     )
 
     def lacks(self, plan: Plan) -> str | None:
+        times = plan.sample.times_under(plan.schedule)
+        loads = [each.counters for each in sorted(times, key=times.__getitem__) if each.statement == "Stmt_S"]
+        if loads != sorted(loads, reverse=True):
+            return "It is legal, but `S` does not go through `A` backwards."
         return (
             None
             if _count(plan, ".loop")

@@ -77,12 +77,12 @@ class BestDepth(Coding):
 
     def case(self, rng: random.Random, size: int) -> Case:
         left, right = twin_arms(rng, size)
-        return {
-            "left": left,
-            "right": [
-                (name, twin[1], operands) for (name, _, operands), twin in zip(right, left, strict=True)
-            ],
-        }
+        for row, (name, _, operands) in enumerate(
+            right
+        ):  # only the operands may differ, and not their places
+            is_flipped = (operands[0][0] in "ay") != (left[row][2][0][0] in "ax")
+            right[row] = name, left[row][1], operands[::-1] if is_flipped else operands
+        return {"left": left, "right": right}
 
     def _gains(self, case: Case) -> list[int]:
         return [

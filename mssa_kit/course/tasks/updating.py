@@ -27,6 +27,7 @@ class Predict(Prediction):
         },
         "ptr %p, ptr %q, i1 %cond",
     )
+    choices = ("liveOnEntry", "1", "2", "3", "then", "join")
     hints = ("A move is a removal, and then an insertion.", "`then` made no version before. Now it does.")
 
     def expected(self) -> dict[str, object]:
@@ -51,6 +52,11 @@ class Build(Construction):
 
     def lacks(self, function: Function) -> str | None:
         memory = optimise_uses(memory_ssa(function.copy()))
+        for each in function.instructions():
+            if each.opcode == "load" and not each.uses:
+                return (
+                    f"Nothing uses `{each.ref}`, so `load-elim` would just remove it. Return it, or store it."
+                )
         if not load_elim(memory).done:
             return "`load-elim` removes nothing here, so no cached clobber can go stale."
         if all(row.cached == row.afresh for row in audit_clobbers(memory)):
@@ -106,6 +112,8 @@ class Remove(Coding):
             own = "Leaving itself aside, " if phi in result[phi] else "Now "
             return f"{own}`{phi}` has only one version to choose from, so it is trivial and must go too."
         name = first_difference(expected, result)
+        if name in expected and set(result.get(name, ())) == set(expected[name]):
+            return f"`{name}` keeps one operand for each edge, in their order, even if some are equal."
         return (
             f"`{name}` is not as it should be. What named a removed access now names what that access named."
         )

@@ -48,6 +48,7 @@ class Predict(Prediction):
         },
         "ptr %p, i1 %cond",
     )
+    choices = ("liveOnEntry", "1", "2", "3", "4", "then", "join")
     hints = (
         "Different globals never overlap, but `%p` may point to any of them.",
         "The walk stops at `may` too.",

@@ -30,8 +30,8 @@ class Canvas {
     }
     for (const node of this.sheet.querySelectorAll(".changed")) node.classList.remove("changed");
     for (const place of frame.changed) this.paint(place, "changed");
-    const focus = this.sheet.querySelector(".tint-focus");
-    if (focus) this.reveal(focus);
+    const focus = [...this.sheet.querySelectorAll(".tint-focus")];
+    for (const node of [focus.at(-1), focus[0]]) this.reveal(node);
   }
 
   get factor() {

@@ -66,7 +66,8 @@ class Presenter {
     }[key];
   }
 
-  show({ talk }) {
+  show({ talk, stepper }) {
+    if (Boolean(talk) !== Boolean(this.isOn)) this.bench.root.classList.toggle("mk-no-text", Boolean(talk) && !stepper);
     this.isOn = Boolean(talk);
     this.element.hidden = !talk;
     this.bench.root.classList.toggle("mk-presenting", this.isOn);
