@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from mssa_kit.analysis.dominators import DominatorTree
 from mssa_kit.analysis.graph import control_flow
 from mssa_kit.draw.diagram import Card, Diagram, Link, Row
+from mssa_kit.draw.outline import Outline
 from mssa_kit.draw.style import shortened
 from mssa_kit.errors import KitError
 from mssa_kit.ir import Block, Branch, Function, Instruction, Switch
@@ -19,10 +20,17 @@ ROW_CHARACTERS, NOTE_CHARACTERS, NAME_CHARACTERS = 46, 52, 28
 _WIDEST_CHIP = "9 = Def(liveOnEntry)"
 
 
-def cfg(function: Function, step: Step, code: bool, labels: Mapping[str, Label] | None = None) -> Diagram:
+def cfg(
+    function: Function,
+    step: Step,
+    code: bool,
+    labels: Mapping[str, Label] | None = None,
+    outline: Outline | None = None,
+) -> Diagram:
     """The control-flow graph: with its instructions if `code`, and with memory's rows and arrows if `labels`."""
     place = places(function)
-    if code and len(place) > MAX_ROWS:
+    shown = {block for block in function.blocks if outline is None or outline.shows(block)}
+    if code and sum(1 for block in shown for _ in block) > MAX_ROWS:
         raise KitError(f"too large to draw: the limit is {MAX_ROWS:,} instructions")
     reachable = control_flow(function).rank
     cards = []
@@ -31,7 +39,7 @@ def cfg(function: Function, step: Step, code: bool, labels: Mapping[str, Label] 
         rows = [Row("", note, "label-use") for note in more_notes]
         if labels is not None:
             rows += _memory_rows(block, labels)
-        if code:
+        if code and block in shown:
             rows += [_code_row(instruction, place[instruction], step, labels or {}) for instruction in block]
         title = shortened(block.name, NAME_CHARACTERS) + ("" if block in reachable else " (unreachable)")
         cards.append(Card(block.ref, title, rows, dead=block not in reachable, note=first_note))

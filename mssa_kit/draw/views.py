@@ -17,6 +17,7 @@ from mssa_kit.draw import graphs, relations, sinking
 from mssa_kit.draw.diagram import Diagram, with_legend
 from mssa_kit.draw.layout import MAX_BOXES, Remembered
 from mssa_kit.draw.matrix import matrix
+from mssa_kit.draw.outline import Outline
 from mssa_kit.draw.picture import Picture, Relation, side_by_side
 from mssa_kit.errors import KitError
 from mssa_kit.ir import Function
@@ -44,13 +45,15 @@ class Scene:
     single: bool = False  # only the first of a pair of graphs
     plan: Callable[[], Plan] | None = None  # for the function's SCoP, if it has a recipe
 
+    outline: Outline = field(default_factory=Outline)
+
     def __post_init__(self) -> None:
-        if len(self.function.blocks) > MAX_BOXES:
+        if len(self.function.blocks) > MAX_BOXES and not self.outline.only:
             raise KitError(f"too large to draw: the limit is {MAX_BOXES} blocks")
 
     def drawn(self, step: Step, found: dict[str, Relation], *titled: tuple[str, Diagram]) -> Picture:
         pictures = [
-            (title, diagram.picture(step, self.remembered))
+            (title, self.outline.applied_to(diagram).picture(step, self.remembered))
             for title, diagram in titled[: 1 if self.single else 2]
         ]
         picture = side_by_side(pictures) if len(pictures) > 1 else pictures[0][1]
@@ -61,14 +64,16 @@ class Scene:
 def _code(scene: Scene) -> Picture:
     step = scene.step or Step("")
     return scene.drawn(
-        step, relations.of_values(scene.function), ("", graphs.cfg(scene.function, step, code=True))
+        step,
+        relations.of_values(scene.function),
+        ("", graphs.cfg(scene.function, step, True, None, scene.outline)),
     )
 
 
 def _memory(scene: Scene) -> Picture:
     memory, step = scene.memory or memory_ssa(scene.function), scene.step or Step("")
     labels = memory.labels(places(scene.function)) if step.labels is None else step.labels
-    diagram = graphs.cfg(scene.function, step, code=True, labels=labels)
+    diagram = graphs.cfg(scene.function, step, True, labels, scene.outline)
     if scene.editable:
         graphs.leave_room_for_moves(diagram)
     return scene.drawn(step, relations.of_memory(memory), ("", diagram))
@@ -171,6 +176,11 @@ class View:
     family: str = ""  # the workbench has tabs for one family at a time, and for views that are in none
     asks_aliases: bool = False
     hint: str = ""
+
+    @property
+    def has_outline(self) -> bool:
+        """Can its blocks be folded, or left out?"""
+        return self.draw in (_code, _memory, _clobbers, _kept)
 
 
 VIEWS = {

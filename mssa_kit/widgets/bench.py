@@ -11,18 +11,19 @@ from typing import TYPE_CHECKING, Self
 
 from mssa_kit.analysis.alias import ALIAS_RULES
 from mssa_kit.draw.layout import Remembered
+from mssa_kit.draw.outline import Outline, neighbourhood
 from mssa_kit.draw.picture import Picture, side_by_side
 from mssa_kit.draw.views import Scene, view_named
 from mssa_kit.errors import KitError
 from mssa_kit.execution.verdict import Verdict
-from mssa_kit.ir import Function, Instruction
+from mssa_kit.ir import Block, Function, Instruction
 from mssa_kit.memssa import MemorySSA
 from mssa_kit.passes import ALL_RULES
 from mssa_kit.rules import switched_off
 from mssa_kit.steps import Step
 from mssa_kit.widgets import choices
 from mssa_kit.widgets.changes import Changes, changes
-from mssa_kit.widgets.editing import Editing, Row, Source
+from mssa_kit.widgets.editing import Editing, Place, Row, Source
 from mssa_kit.widgets.executions import Execution, Replay
 from mssa_kit.widgets.judge import Judge
 from mssa_kit.widgets.kept import Kept
@@ -50,6 +51,7 @@ class Bench(Editing):
         self._family = "control" if view == "cfg" else "memory"
         self._remembered: Remembered = {}
         self._stepper: Stepper | None = None
+        self._outline = Outline()
         self._panels: dict[str, Callable[[Function], object]] = {}
         self._changes = Changes()
         self._judge = Judge(self._now.program)
@@ -142,6 +144,8 @@ class Bench(Editing):
     def _changing(self) -> Iterator[None]:
         old = self._now
         yield
+        if old.program.function.name != self._now.program.function.name:
+            self._outline = Outline()
         self._changes = changes(old, self._now, about_memory=self._view.startswith("memory"))
         if old.program is not self._now.program or (old.defs, old.recipe) != (
             self._now.defs,
@@ -170,6 +174,7 @@ class Bench(Editing):
     def reset(self) -> None:
         """Back to the start. This can be undone too."""
         self._remembered.clear()
+        self._outline = Outline()
         self._judge.start_from(self._document.first.program)
         with self._changing():
             self._document.push(self._document.first)
@@ -255,6 +260,23 @@ class Bench(Editing):
         self._refresh()
         return self
 
+    def fold(self, *blocks: Place) -> None:
+        """Fold these blocks to their titles, or open those that are folded. With none named, all."""
+        every = frozenset(block.ref for block in self._now.program.function.blocks)
+        named = frozenset(self._block(block).ref for block in blocks) or self._outline.folded or every
+        self._show_outline(replace(self._outline, folded=self._outline.folded ^ named))
+
+    def focus(self, row: Row | Block | None = None) -> None:
+        """Draw only the blocks around this instruction or block; with None, all of them again."""
+        part = None if row is None else self._block(row) if isinstance(row, Block) else self._row(row)
+        only = neighbourhood(part, self._now.program.memory) if part else frozenset()
+        self._show_outline(Outline(self._outline.folded - only, only))
+
+    def _show_outline(self, outline: Outline) -> None:
+        self._outline = outline
+        self._remembered.clear()
+        self._refresh()
+
     def _leave_room_for_steps(self) -> None:
         """Lay out the fullest steps first, so that the blocks stay put while stepping."""
         for run in self._stepper.runs if self._stepper else ():
@@ -270,7 +292,16 @@ class Bench(Editing):
 
     def _draw(self, step: Step | None, run: Run | None = None) -> Picture:
         program = self._now.program
-        scene = Scene(program.function, step, self._now.defs, program.memory, self._remembered, editable=True)
+        outline = self._outline if view_named(self._view).has_outline else Outline()
+        scene = Scene(
+            program.function,
+            step,
+            self._now.defs,
+            program.memory,
+            self._remembered,
+            editable=True,
+            outline=outline,
+        )
         scene.off = self._alias_off
         scene.before, scene.plan = self._judge.start, self._plan
         if self._view == "kept":

@@ -12,6 +12,7 @@ import anywidget
 import traitlets
 
 from mssa_kit.analysis.alias import ALIAS_RULES
+from mssa_kit.draw.outline import Outline
 from mssa_kit.draw.style import PALETTE, stylesheet
 from mssa_kit.draw.views import VIEWS
 from mssa_kit.errors import IRError, KitError
@@ -38,9 +39,11 @@ _SCRIPTS = (
     "verdict.js",
     "recipe.js",
     "present.js",
+    "finder.js",
     "workbench.js",
 )
 SLICE_SECONDS = 0.025  # the longest that a click waits behind the search for a verdict
+LARGE = 60  # blocks and instructions
 _DARK = '[data-jp-theme-light="false"] .mk,.vscode-dark .mk'
 
 
@@ -113,6 +116,7 @@ class Workbench(Bench, anywidget.AnyWidget):
             }
         except KitError as problem:
             why = f"{program.function.ref} is {problem}." if str(problem).startswith("too ") else str(problem)
+            why += " Use Find to see a part of it." * VIEWS[self._view].has_outline
             drawn = {"svg": "", "relations": {}, "instead": why}
         recipe, more_panels = self._recipe_box()
         selected, self._selected = self._selected, None
@@ -132,6 +136,7 @@ class Workbench(Bench, anywidget.AnyWidget):
             "editable": is_editable,
             "isEdited": bool(self._judge.generated) if self._is_about_scop else not self._judge.is_at_start,
             "recipe": recipe,
+            "outline": self._outline_state(),
             "talk": self._talk and {"question": self._talk.question, "answer": self._talk.answer},
             "function": program.function.name,
             "functions": [function.name for function in program.module],
@@ -149,6 +154,17 @@ class Workbench(Bench, anywidget.AnyWidget):
             + [(title, page.panel_html(show, program.function)) for title, show in self._shown_panels()],
             "canUndo": self._document.can_undo,
             "canRedo": self._document.can_redo,
+        }
+
+    def _outline_state(self) -> dict[str, Any] | None:
+        """A small function needs no such buttons."""
+        outline, program = self._outline, self._now.program
+        if not VIEWS[self._view].has_outline or (len(program.by_place) < LARGE and outline == Outline()):
+            return None
+        return {
+            "folded": sorted(outline.folded),
+            "shown": len(outline.only),
+            "blocks": len(program.function.blocks),
         }
 
     def _recipe_box(self) -> tuple[dict[str, Any] | None, list[tuple[str, str]]]:
@@ -219,7 +235,7 @@ class Workbench(Bench, anywidget.AnyWidget):
                 self.text = value
             case "view" | "recipe":
                 setattr(self, action, value)
-            case "undo" | "redo" | "reset" | "replay" | "start_here" | "run":
+            case "undo" | "redo" | "reset" | "replay" | "start_here" | "run" | "fold" | "focus":
                 getattr(self, action)()
             case "pick" | "apply" | "go_to_step":
                 getattr(self, action)(value)
@@ -275,6 +291,14 @@ class Workbench(Bench, anywidget.AnyWidget):
                 getattr(self, action)(row)
             case "add", _, _:
                 self.add(value, block, after=part if isinstance(part, Instruction) else None)
+            case "fold_one", _, _:
+                self.fold(block)
+            case "show", _, _ if self.frame["svg"] and self._outline.shows(block):
+                self._selected = message["place"]
+                self._show_outline(Outline(self._outline.folded - {block.ref}, self._outline.only))
+            case "show" | "focus_on", _, _:
+                self._selected = message["place"]
+                self.focus(part)
             case "definition", _, _:
                 self._show_view("frontiers")
                 self.toggle_definition(block)

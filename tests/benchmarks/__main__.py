@@ -10,6 +10,9 @@ for name in sys.argv[1:] or [
     "sinking",
     "loops",
     "grading",
+    "speed",
+    "scaling",
+    "fuzz",
     "paint",
 ]:
     print(f"== {name}", flush=True)

@@ -1,4 +1,4 @@
-"""Click to paint in JupyterLab: moving a store in a 9-block function, against a widget that does nothing."""
+"""Click to paint in JupyterLab: moving a store in functions of 9 and 150 blocks, against a widget that does nothing."""
 
 import tempfile
 from pathlib import Path
@@ -30,26 +30,27 @@ TIME_A_CLICK = """([button, watched]) => new Promise((resolve) => {
     observer.observe(document.querySelector(watched), { childList: true });
     document.querySelector(button).click();
 })"""
-CLICKS = 40
+CLICKS = 20
 
 
-def nine_blocks():
-    successors = [[1], [2, 8], [3, 4], [5], [5], [6, 7], [7], [1], []]
+def function_of(blocks):
+    """Loops with two branches in each, one after the other."""
+    loop = [[1, 7], [2, 3], [4], [4], [5, 6], [6], [0]]
+    successors = [
+        [1],
+        *([start + each for each in targets] for start in range(1, blocks - 7, 7) for targets in loop),
+    ]
+    successors += [[n + 1] for n in range(len(successors), blocks - 1)] + [[]]
     bodies = [
         [f"%v{n} = load i32, ptr %p", f"%w{n} = add i32 %v{n}, 1", f"store i32 %w{n}, ptr %p"]
-        for n in range(9)
+        for n in range(blocks)
     ]
     bodies[3].append("store i8 7, ptr %p")
     return text_of(successors, bodies)
 
 
-def main():
-    cells = [EMPTY, f"import mssa_kit as mk\nmk.Workbench({nine_blocks()!r})"]
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        jupyter_lab(Path(folder)) as lab,
-        lab.notebook(cells) as page,
-    ):
+def measure(lab, blocks):
+    with lab.notebook([EMPTY, f"import mssa_kit as mk\nmk.Workbench({function_of(blocks)!r})"]) as page:
         row(page, "store i8 7").click()
         empty, ours = [], []
         for click in range(CLICKS):
@@ -57,6 +58,11 @@ def main():
             for times, targets in ((empty, ["#ping", "#pong"]), (ours, [move, ".mk-sheet"])):
                 page.wait_for_timeout(700)
                 times.append(page.evaluate(TIME_A_CLICK, targets))
-    print(
-        f"empty {median(empty):.0f} ms, workbench {median(ours):.0f} ms: {median(ours) / median(empty):.2f} times"
-    )
+    return median(empty), median(ours)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, jupyter_lab(Path(folder)) as lab:
+        for blocks in (9, 150):
+            empty, ours = measure(lab, blocks)
+            print(f"{blocks} blocks: empty {empty:.0f} ms, workbench {ours:.0f} ms: {ours / empty:.2f} times")

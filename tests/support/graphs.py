@@ -108,3 +108,38 @@ def twin_arms(length, shuffled=False):
 
     declarations = "".join(f"@g{n} = global i32 0\n" for n in range(length))
     return diamond(arm("l", range(length)), arm("r", range(length)[:: -1 if shuffled else 1]), declarations)
+
+
+def _work(number):
+    """Something for every pass: a slot, a redundant load, a dead store, and a store that stays."""
+    return [
+        f"%a{number} = load i32, ptr %slot",
+        f"%b{number}.v = load i32, ptr %p",
+        f"%c{number} = add i32 %a{number}, %b{number}.v",
+        f"store i32 %c{number}, ptr %slot",
+        f"store i32 {number}, ptr @g",
+        f"%at{number} = getelementptr i32, ptr %p, i64 {number % 7}",
+        f"store i32 %c{number}, ptr %at{number}",
+    ]
+
+
+def shaped(shape, n):
+    """A function whose size is in proportion to n."""
+    if shape == "chain":  # of diamonds
+        successors = [each for k in range(0, n - n % 3, 3) for each in ([k + 1, k + 2], [k + 3], [k + 3])] + [
+            []
+        ]
+    elif shape == "nest":
+        half = n // 2
+        successors = (
+            [[k + 1] for k in range(half + 1)] + [[half - k, half + k + 2] for k in range(half)] + [[]]
+        )
+    elif shape == "switch":
+        successors = [list(range(1, n + 1)), *[[n + 1]] * n, []]
+    else:
+        successors = [[]]
+    bodies = [_work(k) for k in range(len(successors))]
+    if shape == "block":
+        bodies = [[line for k in range(n) for line in _work(k)]]
+    bodies[0][:0] = ["%slot = alloca i32", "store i32 0, ptr %slot"]
+    return text_of(successors, bodies) + "@g = global i32 0\n"

@@ -1,4 +1,4 @@
-"""Textual LLVM IR to a `Module`. Each reader builds on the one before: types, values, instructions, module."""
+"""Textual LLVM IR to a `Module`. Each reader builds on the last: types, metadata, values, instructions, module."""
 
 from __future__ import annotations
 

@@ -59,7 +59,7 @@ class Cursor:
 
     def any_of(self, words: Collection[str]) -> tuple[str, ...]:
         start = self.at
-        while self.tokens[self.at] in words:
+        while self.tokens[self.at] in words and self.tokens[self.at] not in self.tokens[start : self.at]:
             self.at += 1
         return tuple(self.tokens[start : self.at])
 

@@ -103,9 +103,7 @@ class InstructionReader(ValueReader):
         if tail and isinstance(instruction, Call):
             instruction.tail = tail
         while self.accept(","):
-            if self.peek()[0] != "!":
-                raise self.expected("metadata such as `!tbaa !0`, or no comma")
-            kind = self.take()
+            kind = self.metadata_kind()
             instruction.metadata[kind] = self.metadata_node()
         return instruction
 

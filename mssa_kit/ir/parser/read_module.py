@@ -107,10 +107,18 @@ class ModuleReader(InstructionReader):
             self.module.summaries.append(
                 f"{token} = {kind} {joined(self.bracketed()) if self.peek() == '(' else self.take()}"
             )
-        elif token in self.module.metadata and token[1:].isdigit():
+        elif not token[1:].isdigit():
+            self._named_metadata(token)
+        elif token in self.module.metadata:
             raise self.error(f"{token} is defined twice", start)
         else:
             self.module.metadata[token] = "distinct " * self.accept("distinct") + self.metadata_node()
+
+    def _named_metadata(self, name: str) -> None:
+        start = self.at
+        self.module.metadata[name] = self.metadata_node()
+        if self.tokens[start] != "!":
+            raise self.error(f"{name} must be a list of nodes, such as `!{{!0}}`", start)
 
     def _named_type(self, start: int) -> None:
         name = "%" + self.name(self.tokens[start][1:], start)
@@ -220,7 +228,7 @@ class ModuleReader(InstructionReader):
     def _attachments(self) -> dict[str, str]:
         found: dict[str, str] = {}
         while self.peek()[0] == "!":
-            kind, node = self.take(), self.metadata_node()
+            kind, node = self.metadata_kind(), self.metadata_node()
             found[kind] = f"{found[kind]} {kind} {node}" if kind in found else node  # !type may repeat
         return found
 

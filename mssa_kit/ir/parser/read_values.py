@@ -10,7 +10,7 @@ from collections.abc import Callable
 from mssa_kit.ir import attributes, types
 from mssa_kit.ir.attributes import keywords
 from mssa_kit.ir.function import Block, Function
-from mssa_kit.ir.parser.read_types import TypeReader
+from mssa_kit.ir.parser.read_metadata import MetadataReader
 from mssa_kit.ir.source import Source, joined, unescape
 from mssa_kit.ir.types import ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
 from mssa_kit.ir.values import (
@@ -62,7 +62,7 @@ class Template:
         return value
 
 
-class ValueReader(TypeReader):
+class ValueReader(MetadataReader):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.function: Function | None = None  # the one whose body is being read
@@ -260,15 +260,6 @@ class ValueReader(TypeReader):
         expression = Compound(type_, opcode, template.pieces, operands)
         expression.source_type = source_type
         return expression
-
-    def metadata_node(self) -> str:
-        """`!5`, `!"text"`, `!{…}` or `!DILocation(…)`, as text."""
-        token = self.peek()
-        if token[0] == "!" and (token[1:].isdigit() or token[1:2] == '"'):
-            return self.take()
-        if token[0] != "!" or self.peek(1) != ("{" if token == "!" else "("):
-            raise self.expected("metadata such as `!0` or `!{}`")
-        return joined([self.take(), *self.bracketed()])
 
     def metadata_operand(self) -> Metadata:
         template = Template()

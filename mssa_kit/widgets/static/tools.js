@@ -11,6 +11,7 @@ const KEYS = [
   ["Ctrl+Z", "undo; with Shift, redo"],
   ["← → Space", "step, play"],
   ["+ − 0", "zoom, fit"],
+  ["/", "find, in a large function"],
 ];
 
 function topBar(bench) {
@@ -64,6 +65,18 @@ function edgeMenus(bench, block) {
   return [...menus, block.canBranch && menu("+ edge", targets, (to) => bench.gesture("add_edge", { to }))];
 }
 
+function outlineButtons(bench, block) {
+  const { outline, editable } = bench.frame;
+  if (!outline) return [];
+  const all = outline.shown > 0 && button(`Show all ${outline.blocks}`, "Show every block again", () => bench.ask("focus"));
+  if (!block) return [all, editable && button(outline.folded.length ? "Unfold all" : "Fold all", "Fold or unfold every block", () => bench.ask("fold"))];
+  return [
+    button(outline.folded.includes(block.place) ? "Unfold" : "Fold", "Fold or unfold its block", () => bench.gesture("fold_one")),
+    button("Focus", "Show only its neighbourhood", () => bench.gesture("focus_on")),
+    all,
+  ];
+}
+
 function selectionBar(bench) {
   const forRecipe = bench.frame.recipe && bench.recipe.tools();
   if (forRecipe) return forRecipe;
@@ -75,7 +88,8 @@ function selectionBar(bench) {
         : `This is the code halfway. Edit the text, or ${bench.frame.view === "kept" ? "go to the last step" : "close the stepper"} to edit here.`
       : bench.frame.hint ||
         (bench.showsRows ? "Click a row or a block. Drag a row to move it; double-click to edit it." : "Click a block to see more, or to change its edges.");
-    return [h("span.hint", {}, hint)];
+    const large = bench.frame.outline?.shown ? "A dashed edge passes blocks that are not shown." : "Click a row, then Focus, to see only its neighbourhood.";
+    return [...outlineButtons(bench), h("span.hint", {}, bench.frame.outline && bench.frame.editable ? large : hint)];
   }
   if (bench.frame.view === "aliases") return [h("span.hint", {}, "Its answers are to its left and below it. Click one for the reason.")];
   const block = bench.partAt(part.block ?? part.place);
@@ -92,6 +106,7 @@ function selectionBar(bench) {
     bench.frame.view === "frontiers" &&
       button(block.isDefinition ? "☑ Definition" : "☐ Definition", "Toggle as a definition", () => bench.gesture("definition")),
     ...(movable ? [] : edgeMenus(bench, block)),
+    ...outlineButtons(bench, block),
   ];
 }
 
@@ -115,6 +130,7 @@ function keyAction(bench, event) {
     c: add("call"),
     d: () => bench.gesture("definition"),
     r: () => bench.focusEdges(),
+    "/": () => bench.finder.box.focus(),
     ArrowLeft: () => bench.stepper.by(-1),
     ArrowRight: () => bench.stepper.by(1),
     " ": () => bench.stepper.togglePlay(),

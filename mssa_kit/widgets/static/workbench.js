@@ -19,6 +19,7 @@ class Bench {
     this.verdict = new VerdictBar(this);
     this.recipe = new RecipeBox(this);
     this.presenter = new Presenter(this);
+    this.finder = new Finder(this);
     this.top = h("div.bar.top");
     this.picker = h("div.bar.picker");
     this.tools = h("div.bar.tools");
@@ -31,6 +32,7 @@ class Bench {
     const corner = h(
       "div.corner",
       {},
+      this.finder.element,
       button("◧", "Show or hide the text", () => this.root.classList.toggle("mk-no-text")),
       button("−", "Zoom out", () => this.canvas.zoomBy(0.8)),
       button("+", "Zoom in", () => this.canvas.zoomBy(1.25)),
@@ -133,7 +135,7 @@ class Bench {
     if (followInText && document.activeElement !== this.editor.area) this.editor.reveal(line);
     this.about.replaceChildren(...prose(relation?.sentence ?? ""));
     const { serial, view, editable } = this.frame;
-    refill(this.tools, [this.selected, serial, view, editable, this.frame.stepper?.title], () => selectionBar(this));
+    refill(this.tools, [this.selected, serial, view, editable, this.frame.stepper?.title, this.frame.outline], () => selectionBar(this));
   }
 
   showNews({ problem, refusal, changes, notes, recipe }) {
@@ -167,6 +169,7 @@ class Bench {
     this.root.dataset.serial = frame.serial;
     this.stepper.show(frame);
     this.recipe.show(frame);
+    this.finder.element.hidden = !frame.outline;
     this.presenter.show(frame);
     this.root.classList.toggle("mk-stepping", Boolean(frame.stepper));
     refill(this.top, [frame.view, frame.canUndo, frame.canRedo], () => topBar(this));

@@ -1,0 +1,75 @@
+"""Ten times the input: how many times the time and the memory? Each figure comes from a process of its own."""
+
+import gc
+import multiprocessing
+import os
+import time
+import tracemalloc
+
+import mssa_kit as mk
+
+from support.graphs import shaped
+
+SHAPES = ("chain", "nest", "switch", "block")
+SMALL, SECONDS = 300, int(os.environ.get("LIMIT", 90))
+JOBS = {
+    "parse and verify": None,
+    "print": str,
+    "dominators": mk.dominator_tree,
+    "post-dominators": mk.post_dominator_tree,
+    "frontiers": mk.dominance_frontiers,
+    "IDF": lambda f: mk.iterated_frontier(f, f.blocks[1::2]),
+    "loops": mk.natural_loops,
+    "phi sets": mk.phi_sets,
+    "MemorySSA": mk.memory_ssa,
+    "value numbers": mk.value_numbers,
+    "phi bound": lambda f: mk.phi_bound(f, "%c0"),
+    **{
+        name: lambda f, name=name: mk.run_passes(f, name)
+        for name in (
+            *(
+                "print<memoryssa>",
+                "print<memoryssa-walker>",
+                "verify<memoryssa>",
+                "mem2reg",
+                "load-elim",
+                "dse",
+            ),
+            *("mldst-motion", "gvn-sink", "gvn-sink<far>", "polly-codegen"),
+        )
+    },
+}
+
+
+def cost(name, text, runs):
+    job, times = JOBS[name] or mk.parse, []
+    for run in range(runs + 1):
+        subject = mk.parse(text) if JOBS[name] else text
+        gc.collect()
+        gc.freeze()  # or the collector's walks over the input would be counted
+        if run == runs:
+            tracemalloc.start()
+        start = time.process_time()
+        job(subject)
+        times.append(time.process_time() - start)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return min(times), peak
+
+
+def ratios(name, shape):
+    small, large = cost(name, shaped(shape, SMALL), 4), cost(name, shaped(shape, 10 * SMALL), 2)
+    return f"{large[0] / small[0]:.0f} / {large[1] / small[1]:.0f} ({large[0]:.2f} s)"
+
+
+def main():
+    print("| | " + " | ".join(SHAPES) + " |")
+    for name in (name for name in JOBS if name in os.environ.get("ONLY", ",".join(JOBS)).split(",")):
+        cells = []
+        for shape in SHAPES:
+            with multiprocessing.Pool(1) as pool:
+                try:
+                    cells.append(pool.apply_async(ratios, (name, shape)).get(SECONDS))
+                except multiprocessing.TimeoutError:
+                    cells.append(f"over {SECONDS} s")
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
