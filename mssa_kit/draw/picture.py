@@ -81,7 +81,11 @@ class Picture:
 
     def svg(self, standalone: bool = True) -> str:
         """A standalone picture brings its colours and background; in a widget the page supplies them."""
-        head = ""
+        head, gap = (
+            "",
+            "\n" * (not standalone),
+        )  # a line for each shape, so that the page can replace only some
+        body = gap.join(["", *map(_svg, self.shapes), ""])
         if standalone:
             used = {shape.style for shape, _, _ in flattened(self.shapes)} | {"paper"}
             light = stylesheet(lambda name: PALETTE[name][0], used)
@@ -91,7 +95,7 @@ class Picture:
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" class="mk-picture" width="{self.width:.0f}" '
             f'height="{self.height:.0f}" viewBox="0 0 {self.width:.0f} {self.height:.0f}" role="img" '
-            f'aria-label="{_escaped(self.description)}">{head}{"".join(map(_svg, self.shapes))}</svg>'
+            f'aria-label="{_escaped(self.description)}">{head}{body}</svg>'
         )
 
     def to_bytes(self, format: str) -> bytes:
@@ -141,7 +145,7 @@ def flattened(
 
 
 def _escaped(text: str) -> str:
-    return escape(_NOT_IN_XML.sub("\ufffd", text))
+    return escape(_NOT_IN_XML.sub("\ufffd", text)).replace("\n", "&#10;")
 
 
 def _svg(shape: Shape) -> str:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 
 from mssa_kit.errors import IRError
 
@@ -79,10 +81,7 @@ class Source:
             raise IRError(f"{file} is longer than the limit of {MAX_CHARACTERS:,} characters")
         self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         self.file = file
-
-    @cached_property
-    def _token_spans(self) -> list[tuple[int, int]]:
-        return [match.span(1) for match in _TOKEN.finditer(self.text)]
+        self._starts, self._ends = array("L"), array("L")  # of the tokens, as far as anyone has asked
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -90,7 +89,15 @@ class Source:
 
     def span(self, token: int) -> tuple[int, int]:
         """Where in `text` a token starts and ends."""
-        return self._token_spans[min(token, len(self._token_spans) - 1)]
+        if token >= len(self._ends):
+            for match in islice(
+                _TOKEN.finditer(self.text, self._ends[-1] if self._ends else 0),
+                token + 1000 - len(self._ends),
+            ):
+                self._starts.append(match.start(1))
+                self._ends.append(match.end(1))
+        token = min(token, len(self._ends) - 1)
+        return self._starts[token], self._ends[token]
 
     def line(self, token: int) -> int:
         return bisect_right(self._line_starts, self.span(token)[0])

@@ -10,7 +10,7 @@ from mssa_kit.ir import Block, Function
 from mssa_kit.polly.building import build
 from mssa_kit.polly.hoisting import build_with_hoisting
 from mssa_kit.polly.model import Scop
-from mssa_kit.polly.regions import MAX_BLOCKS, Refused, Region, Shape
+from mssa_kit.polly.regions import MAX_BLOCKS, MAX_DEPTH, Refused, Region, Shape
 from mssa_kit.polly.rehearsal import within_limits
 
 
@@ -19,7 +19,7 @@ def search(
 ) -> Iterator[Scop | Refused]:
     """Each SCoP, and the reason for each loop that lies in none. As in Polly, a SCoP starts at a branch or a loop."""
     shape, covered, said = Shape(function), set[Block](), set[str]()
-    for entry in shape.tree.graph.reverse_postorder[1:]:
+    for entry in shape.tree.graph.reverse_postorder[1:] if len(shape.loops) else ():
         loop = shape.loops.innermost.get(entry)
         is_header = loop is not None and loop.header is entry
         if entry in covered or entry in skipped or not (is_header or len(entry.successors) > 1):
@@ -30,7 +30,10 @@ def search(
             covered.update(found.region.blocks)
             yield found
         elif is_header:
-            why = f"its loop does not have one block to go on to, or has more than {MAX_BLOCKS} blocks"
+            why = (
+                f"its loop does not have one block to go on to, or has more than "
+                f"{MAX_BLOCKS} blocks or {MAX_DEPTH} levels"
+            )
             refusal = found or Refused(entry.terminator, why)
             if str(refusal) not in said:
                 said.add(str(refusal))
@@ -39,7 +42,8 @@ def search(
 
 def _largest(regions: list[Region], hoist_loads: bool) -> Scop | Refused | None:
     refusal = None
-    while regions and (region := regions.pop()).has_loop:
+    while regions:
+        region = regions.pop()
         try:
             job = partial(build_with_hoisting if hoist_loads else build, region)
             return within_limits("modelling this region", [i.opcode for b in region.blocks for i in b], job)

@@ -128,9 +128,10 @@ def _after_delicm(schedule: Schedule) -> Schedule:
 
 
 def _next(function: Function, hoist_loads: bool, done: set[Block], report: Report) -> Scop | None:
+    said = set(report.remarks)
     for found in search(function, hoist_loads, done):
         if not isinstance(found, Refused):
             return found
         remark = Remark(repr(found.at), found.at.block.name, LEFT, "", found.reason)
-        report.remarks += [remark] * (remark not in report.remarks)
+        report.remarks += [remark] * (remark not in said)
     return None

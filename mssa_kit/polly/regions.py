@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 from heapq import heappop, heappush
 
 from mssa_kit.analysis.dominators import post_dominator_tree
-from mssa_kit.analysis.graph import in_function_order
 from mssa_kit.analysis.loops import Loop, natural_loops
 from mssa_kit.errors import KitError
 from mssa_kit.ir import Block, Function, Instruction, Value
@@ -34,26 +34,40 @@ class Shape:
         self.post = post_dominator_tree(function)
 
     def regions_from(self, entry: Block) -> list[Region]:
-        """Ever larger ones, each ending at a further post-dominator."""
-        found, inside, pending = [], {entry: None}, [entry]
-        exit_ = self.post.idom[entry]
-        while exit_ is not self.post.root and len(inside) <= MAX_BLOCKS:
-            while pending and len(inside) <= MAX_BLOCKS:
-                new = [
-                    b for b in dict.fromkeys(pending.pop().successors) if b not in inside and b is not exit_
-                ]
-                inside.update(dict.fromkeys(new))
-                pending += new
-            if pending or exit_ in inside or not all(self.tree.dominates(entry, block) for block in inside):
-                break
-            side_doors = any(p not in inside for b in inside if b is not entry for p in b.predecessors)
-            loop = self.loops.innermost.get(entry)
-            cuts_a_loop = loop and loop.header is entry and any(latch not in inside for latch in loop.latches)
-            if not side_doors and not cuts_a_loop:
-                found.append((exit_, list(inside)))
-            inside[exit_], pending = None, [exit_]
-            exit_ = self.post.idom[exit_]
-        return [Region(self, entry, *each) for each in found]
+        """Ever larger ones that hold a loop, each ending at a further post-dominator."""
+        found, inside, pending = list[Region](), dict[Block, None](), [entry]
+        doors: set[Block] = (
+            set()
+        )  # blocks outside that lead in other than by the entry; and the entry's latches
+        if (loop := self.loops.innermost.get(entry)) and loop.header is entry:
+            doors.update(loop.latches)
+        exit_, has_loop = self.post.idom[entry], False
+        while exit_ is not self.post.root and exit_ not in inside:
+            while pending:
+                if (block := pending.pop()) in inside or block is exit_:
+                    continue
+                inside[block] = None
+                has_loop |= (loop := self.loops.innermost.get(block)) is not None and loop.header is block
+                too_deep = loop is not None and loop.depth - self._depth(entry) > MAX_DEPTH
+                if len(inside) > MAX_BLOCKS or too_deep or not self.tree.dominates(entry, block):
+                    return found
+                doors.discard(block)
+                doors.update(
+                    source for source in block.predecessors if source not in inside and block is not entry
+                )
+                pending += block.successors
+            if has_loop and not doors:
+                found.append(Region(self, entry, exit_, list(inside)))
+            pending, exit_ = [exit_], self.post.idom[exit_]
+        return found
+
+    def _depth(self, block: Block) -> int:
+        loop = self.loops.innermost.get(block)
+        return loop.depth if loop else 0
+
+    @cached_property
+    def position(self) -> dict[Block, int]:
+        return {block: number for number, block in enumerate(self.function.blocks)}
 
 
 class Region:
@@ -67,14 +81,10 @@ class Region:
 
     @property
     def blocks(self) -> list[Block]:
-        return in_function_order(self.function, self._inside)
+        return sorted(self._inside, key=self.shape.position.__getitem__)
 
     def __contains__(self, thing: Value) -> bool:
         return (thing.parent if isinstance(thing, Instruction) else thing) in self._inside
-
-    @property
-    def has_loop(self) -> bool:
-        return any(self.loop_of(block) for block in self._inside)
 
     def loop_of(self, block: Block) -> Loop | None:
         """The innermost loop around a block, if that lies in the region."""

@@ -27,7 +27,7 @@ TIME_A_CLICK = """([button, watched]) => new Promise((resolve) => {
         observer.disconnect();
         requestAnimationFrame(() => requestAnimationFrame(() => resolve(performance.now() - start)));
     });
-    observer.observe(document.querySelector(watched), { childList: true });
+    observer.observe(document.querySelector(watched), { childList: true, subtree: true });
     document.querySelector(button).click();
 })"""
 CLICKS = 20

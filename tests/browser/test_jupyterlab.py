@@ -5,7 +5,12 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+import mssa_kit as mk
+from mssa_kit.draw.views import VIEWS
+
+from support.classes import graded, hand_in, solved
 from support.lab import block, drag, jupyter_lab, row
+from support.tools import ROOT
 
 OPEN = "import mssa_kit as mk\nmk.Workbench({})"
 expect.set_options(timeout=30_000)
@@ -108,3 +113,79 @@ def test_the_verdict_its_replay_and_a_run(lab):
         page.keyboard.press("Enter")
         page.get_by_label("Step", exact=True).fill("4")
         expect(page.locator(".mk-why")).to_contain_text("%v reads 2 from A, last written by store i32 2")
+
+
+def test_recipes_menus_and_striking_out(lab):
+    with lab.notebook([OPEN.format("'row_sums', view='lifetimes'")]) as page:
+        page.get_by_label("Put s__phi in…").select_option("A[0]")
+        expect(page.locator(".mk-news")).to_contain_text("would overwrite MemRef_A[0]")
+        page.get_by_label("Put s__phi in…").select_option("A[i0]")
+        expect(page.locator(".mk-verdict")).to_contain_text("Same")
+        page.get_by_role("tab", name="Schedule").click()
+        page.get_by_label("Recipe").fill("reverse i1")
+        expect(page.locator(".mk-sheet")).to_contain_text("broken")
+        page.get_by_label("+ option").select_option("force")
+        expect(page.locator(".mk-nest")).to_contain_text("add(c1, -c3)")
+        page.get_by_label("Recipe").fill("")
+        page.get_by_role("tab", name="Statements").click()
+        row(page, "write A[i0]").click()
+        page.get_by_role("button", name="Strike out").click()
+        expect(page.locator(".mk-verdict")).to_contain_text("Differs")
+
+
+def test_a_clicker_drives_a_demo(lab):
+    with lab.notebook(ROOT / "notebooks/demos/1_idf.ipynb") as page:
+        page.get_by_role("button", name="Full screen").click()
+        page.wait_for_function("document.fullscreenElement")
+        for step in range(2, 6):
+            page.keyboard.press("PageDown")
+            expect(page.locator(".mk-count")).to_have_text(f"{step} / 5")
+        expect(page.locator(".mk-answer")).to_be_hidden()
+        page.keyboard.press("PageDown")
+        expect(page.locator(".mk-answer")).to_be_visible()
+        page.keyboard.press("Home")
+        expect(page.locator(".mk-count")).to_have_text("1 / 5")
+        expect(page.locator(".mk-answer")).to_be_hidden()
+
+
+def test_find_focus_and_fold_in_a_large_function(lab):
+    with lab.notebook([OPEN.format("mk.random_program(3, 300)")]) as page:
+        page.get_by_role("button", name="Fold all").click()
+        expect(row(page, "store")).to_have_count(0)
+        page.get_by_label("Find").fill("ret i32")
+        page.keyboard.press("Enter")
+        expect(page.locator(".line.selected")).to_contain_text("ret i32")
+        page.get_by_role("button", name="Focus").click()
+        expect(page.get_by_title("Show every block again")).to_be_visible()
+        assert page.locator(".mk-sheet .block").count() < 5
+
+
+def test_hostile_names_stay_text_in_every_view_and_in_feedback(lab):
+    name = '"<img src=x onerror=window.hit=1>$\\\\frac{ -> };"'
+    text = str(mk.example("row_sums")).replace("%A", f"%{name}").replace("%add", f'%{name[:-1]}2"')
+    text = text.replace("add:", f'{name[:-1]}2": ; </textarea><script>window.hit=1</script>').replace(
+        "%s ", f'%{name[:-1]}3" '
+    )
+    text = text.replace("%s,", f'%{name[:-1]}3",').replace("@row_sums", f"@{name}")
+    cells = [OPEN.format(f"{text!r}, view={view!r}") for view in VIEWS]
+    cells += [f"mk.task('01-build').check({text!r})", f"mk.task('02-idf').check(lambda *_: {{{name!r}}})"]
+    with lab.notebook(cells) as page:
+        expect(page.get_by_text("Not yet.")).to_have_count(2)
+        expect(page.locator(".mk-sheet svg")).to_have_count(len(VIEWS))
+        assert page.evaluate("window.hit") is None and page.locator('img[src="x"], .mk script').count() == 0
+        hand_in(
+            lab.folder / "in",
+            {"<img src=x onerror=hit=1>/a.ipynb": solved(build=f"raise ValueError({name!r})")},
+        )
+        graded(lab.folder / "in", lab.folder / "g.csv")
+        for file in [lab.folder / "g_summary.html", *(lab.folder / "g_feedback").iterdir()]:
+            report = lab.browser.new_page()
+            report.set_content(file.read_text("utf-8"))
+            expect(report.locator("body")).to_contain_text("<img src=x")
+            assert report.evaluate("window.hit") is None
+
+
+def test_notebook_7(lab):
+    with lab.notebook([OPEN.format("'diamond'")], classic=True) as page:
+        drag(page, row(page, "store i32 2"), block(page, "then"))
+        expect(page.locator(".mk-verdict")).to_contain_text("Differs")

@@ -27,7 +27,7 @@ class Lab:
         self.browser, self.folder, self.url, self.token = browser, folder, url, token
 
     @contextmanager
-    def notebook(self, source, theme="Light", size=(1366, 768)):
+    def notebook(self, source, theme="Light", size=(1366, 768), classic=False):
         """Open and run a notebook file, or a list of cells. Fails if the page's JavaScript raised."""
         name = f"{secrets.token_hex(3)}.ipynb"
         if isinstance(source, Path):
@@ -41,7 +41,8 @@ class Lab:
         page.set_default_timeout(60_000)
         faults = []
         page.on("pageerror", lambda error: "blob:" in (error.stack or "") and faults.append(error.stack))
-        page.goto(f"{self.url}lab/workspaces/{name[:6]}/tree/{name}?token={self.token}")
+        path = "notebooks" if classic else f"lab/workspaces/{name[:6]}/tree"  # the first is Notebook 7
+        page.goto(f"{self.url}{path}/{name}?token={self.token}")
         page.wait_for_function(
             f"window.jupyterapp && {NOTEBOOK}?.sessionContext?.session?.kernel?.status === 'idle'"
         )
@@ -73,6 +74,7 @@ def jupyter_lab(folder):
         "JUPYTER_TOKEN": token,
     }
     options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--expose-app-in-browser"]
+    options += ["--JupyterNotebookApp.expose_app_in_browser=True"]
     options += ["--LabApp.extension_manager=readonly", "--LabApp.news_url="]
     with open(folder / ".log", "w") as log:
         server = subprocess.Popen(

@@ -30,8 +30,11 @@ class ModuleReader(InstructionReader):
     def read(self) -> None:
         self._find_function_names()
         while (token := self.peek()) is not END:
-            self.only_definitions &= token == "define"
-            if token in ("define", "declare"):
+            self.only_definitions &= token in ("define", "MemorySSA")
+            if token == "MemorySSA":  # the heading that `opt` prints above each function
+                while self.peek() not in ("define", END):
+                    self.at += 1
+            elif token in ("define", "declare"):
                 self._function()
             elif token in ("source_filename", "target", "module"):
                 self._header_line()

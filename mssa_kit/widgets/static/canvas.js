@@ -21,9 +21,11 @@ class Canvas {
 
   show(frame) {
     if (frame.svg !== this.svgText || !frame.svg) {
+      const [had, has] = [this.svgText ?? "", frame.svg].map((text) => text.split("\n"));
       this.svgText = frame.svg;
       // Python has escaped all of the user's text in this markup.
-      if (frame.svg) this.sheet.innerHTML = frame.svg;
+      if (has.length > 2 && had.length === has.length && had[0] === has[0]) this.patch(had, has);
+      else if (frame.svg) this.sheet.innerHTML = frame.svg;
       else this.sheet.replaceChildren(h("p.instead", {}, ...prose(frame.instead)));
       this.svg = this.sheet.querySelector("svg");
       this.scale();
@@ -32,6 +34,12 @@ class Canvas {
     for (const place of frame.changed) this.paint(place, "changed");
     const focus = [...this.sheet.querySelectorAll(".tint-focus")];
     for (const node of [focus.at(-1), focus[0]]) this.reveal(node);
+  }
+
+  /** Most edits change a few shapes of thousands. Each is one line, between the tags of the <svg>. */
+  patch(had, has) {
+    const shapes = [...this.svg.children];
+    shapes.forEach((shape, n) => had[n + 1] !== has[n + 1] && (shape.outerHTML = has[n + 1]));
   }
 
   get factor() {
@@ -92,12 +100,13 @@ class Canvas {
 
   select(place, relation) {
     for (const node of this.sheet.querySelectorAll(ROLES.map((r) => "." + r).join())) node.classList.remove(...ROLES);
-    if (!place) return;
+    if (!place) return this.sheet.classList.remove("mk-has-strong");
     this.paint(place, "selected");
     for (const [role, places] of Object.entries(relation?.roles ?? {})) for (const p of places) this.paint(p, role);
     for (const arrow of this.sheet.querySelectorAll(".arrow")) {
       if (arrow.dataset.from === place || arrow.dataset.to === place) arrow.classList.add("strong");
     }
+    this.sheet.classList.toggle("mk-has-strong", Boolean(this.sheet.querySelector(".arrow.strong")));
   }
 
   /** Scroll the canvas, and only the canvas, until `node` is in sight. */

@@ -58,8 +58,16 @@ class Editor {
   paint() {
     const lines = this.area.value.split("\n");
     const plain = lines.length > MAX_COLOURED_LINES;
-    this.lines.replaceChildren();
-    for (const line of lines) this.lines.append(h("div", {}, ...(plain ? [line] : coloured(line))));
+    const old = this.painted ?? [];
+    this.painted = lines;
+    // Only the lines between the first and the last difference are made again.
+    let [start, end] = [0, 0];
+    const shared = Math.min(old.length, lines.length);
+    while (start < shared && old[start] === lines[start]) start++;
+    while (start + end < shared && old.at(-1 - end) === lines.at(-1 - end)) end++;
+    for (const stale of [...this.lines.children].slice(start, old.length - end)) stale.remove();
+    const next = this.lines.children[start] ?? null;
+    for (const line of lines.slice(start, lines.length - end)) this.lines.insertBefore(h("div", {}, ...(plain ? [line] : coloured(line))), next);
     this.follow();
   }
 
