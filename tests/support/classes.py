@@ -7,8 +7,6 @@ import sqlite3
 import subprocess
 import sys
 
-from mssa_kit.cli import main
-
 from support.tools import ROOT
 
 NAME = "02_frontiers_and_phis"
@@ -46,7 +44,8 @@ def hand_in(folder, files):
 
 
 def graded(submissions, out, *flags):
-    assert main(["grade", str(submissions), "--out", str(out), "--jobs", "2", *map(str, flags)]) == 0
+    arguments = ["grade", submissions, "--out", out, "--jobs", 2, *flags]
+    subprocess.run([sys.executable, "-m", "mssa_kit", *map(str, arguments)], check=True)
     with open(out, encoding="utf-8", newline="") as file:
         return {row["student"]: (row["score"], row["status"]) for row in csv.DictReader(file)}
 
