@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from mssa_kit.draw import graphs
 from mssa_kit.draw.diagram import Card, Diagram, Link, Row
 from mssa_kit.draw.picture import Relation
@@ -89,6 +91,11 @@ def _carries_a_scalar(row: Instruction) -> bool:
     return isinstance(row, Phi) and any(part in row.name for part in (".loop", ".merge", ".either"))
 
 
+def _only_steers(row: Instruction) -> bool:
+    """A branch, or a part of the new loops' counting."""
+    return row.opcode == "br" or bool(re.fullmatch(r"(c\d+(\.next)?|cond|t|.*\.wide)\.?\d*", row.name))
+
+
 def generated_code(function: Function, generator: str, whole: bool) -> Diagram:
     """The rows that carry scalars are tinted; unless `whole`, only they are shown."""
     diagram = graphs.cfg(function, Step(""), code=True)
@@ -99,5 +106,9 @@ def generated_code(function: Function, generator: str, whole: bool) -> Diagram:
             if _carries_a_scalar(instruction):
                 row.text = shortened(repr(instruction), 72)
                 row.tint = "phi" if isinstance(instruction, Phi) else "def"
-        card.place, card.rows = "", [row for row in card.rows if whole or row.tint]
+        shown = zip(block, card.rows, strict=True)
+        card.place, card.rows = (
+            "",
+            [row for each, row in shown if row.tint or (whole and not _only_steers(each))],
+        )
     return diagram

@@ -239,7 +239,10 @@ VIEWS = {
         "Generated",
         _of_scop("generated"),
         "polly",
-        hint="The tinted rows carry the scalars. ◧ shows the source and the recipe.",
+        hint=(
+            "The tinted rows carry the scalars. Counting and branching are left out. "
+            "◧ shows the source and the recipe."
+        ),
     ),
 }
 

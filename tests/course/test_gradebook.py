@@ -67,3 +67,16 @@ def test_moodles_export_is_matched_by_name_unless_that_is_ambiguous(tmp_path, ca
     ]
     assert [row[2] for row in merged(tmp_path, rows)[1:]] == ["7.5", "-", "-"]
     assert "not unique" in capsys.readouterr().out
+
+
+def test_files_that_have_been_through_a_spreadsheet(tmp_path):
+    grades = GRADES.replace(",12,", ",12.0,").replace("7.5", "7.5E+00") + "Total,,10.5,30,,,\n"
+    assert merged(tmp_path, [row[::-1] for row in CANVAS], grades)[2] == [
+        "0",
+        "15",
+        "A",
+        "jd",
+        "s1",
+        "12",
+        "Doe, Jane",
+    ]

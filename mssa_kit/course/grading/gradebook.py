@@ -30,7 +30,7 @@ class Score(NamedTuple):
 
 
 def _decimal(text: str, place: str) -> float:
-    if not re.fullmatch(r"\d+([.,]\d*)?", text.strip()):
+    if not re.fullmatch(r"\d+([.,]\d*)?([eE][-+]?0?\d)?", text.strip()):
         raise KitError(f"{place}: {text!r} is not a number of points")
     return float(text.replace(",", "."))
 
@@ -42,17 +42,24 @@ def _scores(path: Path) -> list[Score]:
             zip((each.strip().casefold() for each in sheet.header), map(str.strip, row), strict=False)
         )
         student, exercise, score, most = (unquoted(cells[name]) for name in _OURS)
+        if not (student and exercise):  # such as a row of totals
+            continue
         place = f"{path}, {student}, {exercise}"
         found.append(
             Score(
                 student,
-                cells.get("id", ""),
+                _id(cells.get("id", "")),
                 exercise,
                 _decimal(score, place) if score else None,
                 _decimal(most, place),
             )
         )
     return found
+
+
+def _id(text: str) -> str:
+    """The number in "Participant 12", or in "12.0" as a spreadsheet may save it."""
+    return "".join(re.findall(r"\d+", text)[:1])
 
 
 def _folded(text: str) -> str:
@@ -64,7 +71,7 @@ class Gradebook:
     def __init__(self, path: Path) -> None:
         wanted = "Canvas's Student and ID, or Moodle's Identifier and Grade, or its First name and Last name"
         self.sheet: Sheet = read_sheet(path, lambda cells: any(cells >= each for each in _LAYOUTS), wanted)
-        self._points = next((row for row in self.sheet.rows if _folded(row[0]) == "pointspossible"), None)
+        self._points = next((row for row in self.sheet.rows if "pointspossible" in map(_folded, row)), None)
         self._is_worksheet = self.sheet.column("identifier") is not None
         self._rows: dict[tuple[str, str], list[list[str]]] = {}
         for row in self.sheet.rows:
@@ -80,7 +87,7 @@ class Gradebook:
         first, last = first or self._cell(row, "first name"), last or self._cell(row, "last name", "surname")
         names = {first + last, last + first, self._cell(row, "email address").partition("@")[0]}
         names |= {self._cell(row, name) for name in _HANDLES}
-        id_ = re.sub(r"\D", "", self._cell(row, "id", "identifier"))
+        id_ = _id(self._cell(row, "id", "identifier"))
         return {key for key in [("id", id_), *(("name", _folded(name)) for name in names)] if key[1]}
 
     def rows_of(self, score: Score) -> list[list[str]]:

@@ -49,19 +49,16 @@ class Predict(Prediction):
 class Build(Recipe):
     text = str(example("copying"))
     hints = (
-        "The store must come one iteration after its load.",
-        "It must still come before the next load. Type a map, in which the time is `-i`.",
+        "The store must come one iteration after its load, as in the lesson.",
+        "Cut that loop into tiles, by a division in front of each time. The value must then go round both loops.",
     )
 
     def lacks(self, plan: Plan) -> str | None:
-        times = plan.sample.times_under(plan.schedule)
-        loads = [each.counters for each in sorted(times, key=times.__getitem__) if each.statement == "Stmt_S"]
-        if loads != sorted(loads, reverse=True):
-            return "It is legal, but `S` does not go through `A` backwards."
+        count = _count(plan, ".loop")
         return (
             None
-            if _count(plan, ".loop")
-            else "It is legal, but `a` never goes round a back edge, so it needs no loop phi."
+            if count >= 2
+            else f"It is legal, but `a` goes round {count} of the new loops, and we want 2."
         )
 
 

@@ -164,8 +164,8 @@ class Bench {
     this.editor.mark("faulty", frame.problem?.line ?? 0);
     this.root.classList.toggle("mk-stale", Boolean(frame.problem));
     this.root.classList.toggle("mk-replay", Boolean(frame.stepper?.isReplay));
-    const isWide = (view) => view === "compare" || view === "generated";
-    if (isWide(frame.view) !== isWide(previous?.view)) this.root.classList.toggle("mk-no-text", isWide(frame.view));
+    const isWide = (each) => ["compare", "generated"].includes(each?.view) || Boolean(each?.stepper?.comparison);
+    if (isWide(frame) !== isWide(previous)) this.root.classList.toggle("mk-no-text", isWide(frame));
     this.root.dataset.serial = frame.serial;
     this.stepper.show(frame);
     this.recipe.show(frame);
