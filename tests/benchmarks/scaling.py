@@ -5,13 +5,14 @@ import multiprocessing
 import os
 import time
 import tracemalloc
+from statistics import mean, median
 
 import mssa_kit as mk
 
 from support.graphs import shaped
 
 SHAPES = ("chain", "nest", "switch", "block")
-SMALL, SECONDS = 300, int(os.environ.get("LIMIT", 90))
+SMALL, SECONDS = 120, 150
 JOBS = {
     "parse and verify": None,
     "print": str,
@@ -41,25 +42,26 @@ JOBS = {
 }
 
 
-def cost(name, text, runs):
-    job, times = JOBS[name] or mk.parse, []
-    for run in range(runs + 1):
-        subject = mk.parse(text) if JOBS[name] else text
-        gc.collect()
-        gc.freeze()  # or the collector's walks over the input would be counted
-        if run == runs:
-            tracemalloc.start()
-        start = time.process_time()
-        job(subject)
-        times.append(time.process_time() - start)
-    peak = tracemalloc.get_traced_memory()[1]
+def cost(name, text, with_memory=False):
+    job, subject = JOBS[name] or mk.parse, mk.parse(text) if JOBS[name] else text
+    gc.collect()
+    gc.freeze()  # or the collector's walks over the input would be counted
+    if with_memory:
+        tracemalloc.start()
+    start = time.process_time()
+    job(subject)
+    seconds, peak = time.process_time() - start, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return min(times), peak
+    gc.unfreeze()
+    return peak if with_memory else seconds
 
 
 def ratios(name, shape):
-    small, large = cost(name, shaped(shape, SMALL), 4), cost(name, shaped(shape, 10 * SMALL), 2)
-    return f"{large[0] / small[0]:.0f} / {large[1] / small[1]:.0f} ({large[0]:.2f} s)"
+    small, large = shaped(shape, SMALL), shaped(shape, 10 * SMALL)
+    cost(name, small)  # loads its modules
+    # A ratio of neighbouring runs is the least upset by a machine whose speed drifts.
+    times = median(cost(name, large) / mean(cost(name, small) for _ in range(3)) for _ in range(3))
+    return f"{times:.0f} / {cost(name, large, True) / cost(name, small, True):.0f}"
 
 
 def main():

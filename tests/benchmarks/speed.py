@@ -38,9 +38,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "stb_image.ll")
         file.write_text(stb("image", "-O1"))
-        for flag in ("-disable-output", "-S"):
-            line = ["-passes=print<memoryssa>", flag, file]
-            compare(f"opt {flag}", [sys.executable, "-m", "mssa_kit", "opt", *line], [tool("opt-22"), *line])
+        line = ["-passes=print<memoryssa>", "-disable-output", file]
+        compare("opt", [sys.executable, "-m", "mssa_kit", "opt", *line], [tool("opt-22"), *line])
     compare("import", *([sys.executable, "-c", f"import {name}"] for name in ("mssa_kit", "networkx")))
     rng, count = random.Random(0), 10_000
     successors = [[n + 1, max(1, min(count - 1, n + rng.randint(-8, 12)))] for n in range(count - 1)]

@@ -33,7 +33,7 @@ class Canvas {
     for (const node of this.sheet.querySelectorAll(".changed")) node.classList.remove("changed");
     for (const place of frame.changed) this.paint(place, "changed");
     const focus = [...this.sheet.querySelectorAll(".tint-focus")];
-    for (const node of [focus.at(-1), focus[0]]) this.reveal(node);
+    for (const node of [focus.at(-1), focus[0]]) this.reveal(node, 110);
   }
 
   /** Most edits change a few shapes of thousands. Each is one line, between the tags of the <svg>. */
@@ -110,11 +110,11 @@ class Canvas {
   }
 
   /** Scroll the canvas, and only the canvas, until `node` is in sight. */
-  reveal(node) {
+  reveal(node, room = 30) {
     if (!node) return;
     const inner = node.getBoundingClientRect();
     const outer = this.element.getBoundingClientRect();
-    const shift = (start, end, low, high) => (start < low ? start - low - 30 : end > high ? Math.min(end - high + 30, start - low) : 0);
+    const shift = (start, end, low, high) => (start < low ? start - low - room : end > high ? Math.min(end - high + room, start - low) : 0);
     this.element.scrollBy(shift(inner.left, inner.right, outer.left, outer.right), shift(inner.top, inner.bottom, outer.top, outer.bottom));
   }
 

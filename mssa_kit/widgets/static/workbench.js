@@ -204,7 +204,7 @@ class Bench {
 
   showStart() {
     if (this.frame.parts[0].line > 6) this.editor.reveal(this.frame.parts[0].line, true);
-    this.canvas.reveal(this.canvas.sheet.querySelector(".tint-focus") ?? this.canvas.sheet.querySelector(".header"));
+    this.canvas.reveal(this.canvas.sheet.querySelector(".tint-focus") ?? this.canvas.sheet.querySelector(".header"), 110);
   }
 
   download({ download, id }, [data]) {
