@@ -19,7 +19,7 @@ notebooks: $(VENV)/.has-test  ## re-run the lessons and store their outputs; nee
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python tools/refresh_notebooks.py notebooks/*.ipynb notebooks/demos/*.ipynb solutions/*.ipynb
 	$(BIN)/mssa-kit release
 
-bench: $(VENV)/.has-test  ## the figures of docs/measurements.md; needs LLVM 22, Chromium and the corpus
+bench: $(VENV)/.has-test  ## the figures of docs/measurements.md and docs/performance.md; needs LLVM 22, Chromium and the corpus
 	cd tests && PATH="$(abspath $(BIN)):$$PATH" python -m benchmarks $(ARGS)
 
 $(BIN)/python:

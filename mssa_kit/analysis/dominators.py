@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import count, islice
 from typing import TYPE_CHECKING
 
 from mssa_kit.analysis.graph import (
     Graph,
     block_of,
     control_flow,
-    depth_first,
     listed,
     names,
     reversed_control_flow,
@@ -66,24 +66,29 @@ def build_tree(graph: Graph, trace: Trace | None = None) -> DominatorTree:
                 b = idom[b]
         return a
 
-    while True:
-        before = dict(idom)
+    def one_round() -> dict[Block, Block]:
         for block in graph.reverse_postorder[1:]:
-            placed = [p for p in graph.predecessors[block] if p in idom or p is graph.root]
-            nearest = placed[-1]
-            for predecessor in reversed(placed):  # deepest first, so no stretch is climbed twice
-                nearest = meet(nearest, predecessor)
-            idom[block] = nearest
+            placed = graph.predecessors[block]
+            if len(placed) > 1 and block not in idom:  # the first round has not met them all yet
+                placed = [p for p in placed if p in idom or p is graph.root]
+            idom[block] = reduce(meet, reversed(placed))  # deepest first, so no stretch is climbed twice
             if trace:
-                trace(_why_idom(graph, block, placed, nearest), _with_edges_in(graph, block), idom=idom)
-        tree = DominatorTree(graph, idom)
-        # An edge back to a dominator opens no new way in, so most functions need one round only.
-        side_entrances = [(a, b) for a, b in graph.retreating_edges() if not tree.dominates(b, a)]
-        finished = not side_entrances or idom == before
+                trace(_why_idom(graph, block, placed, idom[block]), _with_edges_in(graph, block), idom=idom)
+        return idom
+
+    tree = DominatorTree(graph, one_round())
+    # An edge back to a dominator opens no new way in, so most functions need one round only.
+    found = ((a, b) for a, b in graph.retreating_edges() if not tree.dominates(b, a))
+    side_entrances = list(islice(found, 8))  # one would decide it; a few are worth showing
+    finished = not side_entrances
+    while not finished:
         if trace:
-            trace(_why_round(side_entrances, finished), side_entrances, idom=idom)
-        if finished:
-            return tree
+            trace(_why_round(side_entrances, False), side_entrances, idom=idom)
+        before = dict(idom)
+        finished = one_round() == before
+    if trace:
+        trace(_why_round(side_entrances, True), side_entrances, idom=idom)
+    return DominatorTree(graph, idom) if side_entrances else tree
 
 
 def dominator_tree(function: Function, trace: Trace | None = None) -> DominatorTree:
@@ -106,8 +111,9 @@ class DominatorTree(Drawable):
         self.children: dict[Block, list[Block]] = {block: [] for block in graph.preorder}
         self.level = {self.root: 0}
         for block in graph.preorder[1:]:
-            self.children[idom[block]].append(block)
-            self.level[block] = self.level[idom[block]] + 1
+            parent = idom[block]
+            self.children[parent].append(block)
+            self.level[block] = self.level[parent] + 1
         self._rank = graph.rank
 
     # These are worked out on demand, so that a run of `add_split` calls need not pay for them each time.
@@ -116,20 +122,20 @@ class DominatorTree(Drawable):
         return control_flow(self.function)
 
     @cached_property
-    def _orders(self) -> tuple[list[Block], list[Block]]:
-        return depth_first([self.root], self.children)
-
-    @property
     def preorder(self) -> list[Block]:
-        return self._orders[0]
+        return self.subtree(self.root)
 
     @cached_property
     def entered(self) -> dict[Block, int]:
-        return {block: index for index, block in enumerate(self.preorder)}
+        return dict(zip(self.preorder, count()))
 
     @cached_property
-    def _left(self) -> dict[Block, int]:
-        return {block: index for index, block in enumerate(self._orders[1])}
+    def _size(self) -> dict[Block, int]:
+        """Of each block's subtree."""
+        size = dict.fromkeys(self.preorder, 1)
+        for block in self.preorder[:0:-1]:
+            size[self.idom[block]] += size[block]
+        return size
 
     def add_split(self, middle: Block) -> bool:
         """Take in a block that has been put on some edges, if it dominates nothing. False if it may."""
@@ -150,7 +156,7 @@ class DominatorTree(Drawable):
         self.idom[middle], self.level[middle], self.children[middle] = parent, self.level[parent] + 1, []
         self.children[parent].append(middle)
         rank[middle] = max(rank[source] for source in sources)
-        for outdated in ("graph", "_orders", "entered", "_left"):
+        for outdated in ("graph", "preorder", "entered", "_size"):
             vars(self).pop(outdated, None)
         return True
 
@@ -166,7 +172,7 @@ class DominatorTree(Drawable):
         a, b = block_of(self.function, a), block_of(self.function, b)
         if b not in self.level or a not in self.level:
             return b not in self.level
-        return self.entered[a] <= self.entered[b] and self._left[b] <= self._left[a]
+        return 0 <= self.entered[b] - self.entered[a] < self._size[a]
 
     def dominators(self, block: Block | str) -> list[Block]:
         """From the root down to `block`."""
@@ -179,7 +185,11 @@ class DominatorTree(Drawable):
 
     def subtree(self, block: Block) -> list[Block]:
         """All that `block` dominates, itself first."""
-        return depth_first([block], self.children)[0]
+        found, pending = [], [block]
+        while pending:
+            found.append(block := pending.pop())
+            pending += self.children[block][::-1]
+        return found
 
     def walk(self) -> Iterator[tuple[Block, bool]]:
         """(block, True) on the way down to each block, and (block, False) on the way back up."""

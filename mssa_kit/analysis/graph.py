@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 
 from mssa_kit.errors import KitError
 from mssa_kit.ir import Block, Function
@@ -14,22 +15,18 @@ Edges = Mapping[Block, Sequence[Block]]
 def depth_first(roots: Iterable[Block], edges: Edges) -> tuple[list[Block], list[Block]]:
     """The blocks that `roots` reach, in preorder and in postorder."""
     seen: dict[Block, None] = {}
-    postorder = []
-    for root in roots:
-        if root in seen:
-            continue
-        seen[root] = None
-        stack = [(root, iter(edges[root]))]
-        while stack:
-            block, remaining = stack[-1]
-            for successor in remaining:
-                if successor not in seen:
-                    seen[successor] = None
-                    stack.append((successor, iter(edges[successor])))
-                    break
-            else:
-                postorder.append(block)
-                stack.pop()
+    path: list[Block] = []
+    postorder: list[Block] = []
+    pending: list[Block | None] = [*reversed([*roots])]  # None stands for the way back up
+    while pending:
+        block = pending.pop()
+        if block is None:
+            postorder.append(path.pop())
+        elif block not in seen:
+            seen[block] = None
+            path.append(block)
+            pending.append(None)
+            pending += edges[block][::-1]
     return list(seen), postorder
 
 
@@ -42,7 +39,7 @@ class Graph:
         self.successors = successors
         self.preorder, postorder = depth_first([root], successors)
         self.reverse_postorder = postorder[::-1]
-        self.rank = {block: index for index, block in enumerate(self.reverse_postorder)}
+        self.rank = dict(zip(self.reverse_postorder, count()))
         self.predecessors: dict[Block, list[Block]] = {block: [] for block in self.reverse_postorder}
         for block in self.reverse_postorder:
             for successor in successors[block]:

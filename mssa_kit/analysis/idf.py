@@ -59,7 +59,7 @@ def idf_by_dj_graph(
     ends in the frontier of `root`. Deeper roots go first and accept more edges, so a subtree that has been
     searched has nothing new for a later root. With `live_in`, only those blocks get phis.
     """
-    roots = _DeepestFirst(tree, defs)
+    roots, level = _DeepestFirst(tree, defs), tree.level
     phis: dict[Block, None] = {}
     searched: set[Block] = set()
 
@@ -72,18 +72,20 @@ def idf_by_dj_graph(
         pending = [root]
         while pending:
             block = pending.pop()
+            if block in searched:
+                continue
             searched.add(block)
             if trace:
                 show(_why_search(tree, root, block), block)
             for target in tree.graph.successors[block]:
-                escapes = tree.level[target] <= tree.level[root]
+                escapes = level[target] <= level[root]
                 is_new = escapes and target not in phis and (live_in is None or target in live_in)
                 if is_new:
                     phis[target] = None
                     roots.add(target)  # a phi is itself a definition
                 if trace and tree.idom[target] is not block:
                     show(_why_edge(tree, root, target, escapes, is_new), [block, (block, target)])
-            pending += [child for child in tree.children[block] if child not in searched]
+            pending += tree.children[block]
     if trace:
         show(f"No block is waiting. {_conclusion(phis)}")
     return list(phis)

@@ -66,7 +66,7 @@ class Block(Local):
     @property
     def successors(self) -> list[Block]:
         """One entry for each edge out, in the terminator's order."""
-        return [o for o in self.last.operands if isinstance(o, Block)] if self.last else []
+        return [o for o in self.last.operands if type(o) is Block] if self.last else []
 
     @property
     def predecessors(self) -> list[Block]:

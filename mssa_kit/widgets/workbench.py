@@ -4,28 +4,22 @@ from __future__ import annotations
 
 import os
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
 import anywidget
 import traitlets
 
-from mssa_kit.analysis.alias import ALIAS_RULES
 from mssa_kit.draw.outline import Outline
 from mssa_kit.draw.style import PALETTE, stylesheet
-from mssa_kit.draw.views import VIEWS
 from mssa_kit.errors import IRError, KitError
-from mssa_kit.ir import Block, Function, Instruction
-from mssa_kit.memssa.audit import audit_clobbers
-from mssa_kit.passes import ALL_RULES
-from mssa_kit.polly.rules import CODEGEN_RULES
+from mssa_kit.ir import Block, Instruction
 from mssa_kit.widgets import gestures, page
-from mssa_kit.widgets.bench import Bench
 from mssa_kit.widgets.changes import Changes
 from mssa_kit.widgets.editing import Source
 from mssa_kit.widgets.executions import Execution
-from mssa_kit.widgets.kernels import KERNELS, UPDATER
+from mssa_kit.widgets.framing import Framing
 from mssa_kit.widgets.stepper import KernelStepper
 from mssa_kit.widgets.talk import Talk
 
@@ -43,7 +37,6 @@ _SCRIPTS = (
     "workbench.js",
 )
 SLICE_SECONDS = 0.025  # the longest that a click waits behind the search for a verdict
-LARGE = 60  # blocks and instructions
 _DARK = '[data-jp-theme-light="false"] .mk,.vscode-dark .mk'
 
 
@@ -57,7 +50,7 @@ def _styles() -> str:
     ).read_text("utf-8")
 
 
-class Workbench(Bench, anywidget.AnyWidget):
+class Workbench(Framing, anywidget.AnyWidget):
     """Editable IR beside its graphs.
 
     `source` is a function, a module, IR as text, a path, or an example's name; `function` picks one of
@@ -80,10 +73,7 @@ class Workbench(Bench, anywidget.AnyWidget):
         off: Iterable[str] = (),
         recipe: str = "",
     ) -> None:
-        Bench.__init__(self, source, function, view=view, defs=defs, off=off, recipe=recipe)
-        self._answered: object = None  # the page's last message
-        self._refusal = ""
-        self._talk: Talk | None = None
+        Framing.__init__(self, source, function, view=view, defs=defs, off=off, recipe=recipe)
         anywidget.AnyWidget.__init__(self, frame=self._frame())
         self.on_msg(lambda _, message, __: self._obey(message))
 
@@ -104,96 +94,6 @@ class Workbench(Bench, anywidget.AnyWidget):
 
     def _refresh(self) -> None:
         self.frame = self._frame()
-
-    def _frame(self) -> dict[str, Any]:
-        now, stepper = self._now, self._stepper
-        program, is_editable = now.program, stepper is None or stepper.shows_the_bench
-        try:
-            picture = self.picture()
-            drawn = {
-                "svg": picture.svg(standalone=False),
-                "relations": {p: vars(r) for p, r in picture.relations.items()},
-            }
-        except KitError as problem:
-            why = f"{program.function.ref} is {problem}." if str(problem).startswith("too ") else str(problem)
-            why += " Use Find to see a part of it." * VIEWS[self._view].has_outline
-            drawn = {"svg": "", "relations": {}, "instead": why}
-        recipe, more_panels = self._recipe_box()
-        selected, self._selected = self._selected, None
-        refusal, self._refusal = self._refusal, ""
-        return drawn | {
-            "serial": self._serial,
-            "answered": self._answered,
-            "text": now.shown,
-            "partial": bool(now.before or now.after),
-            "problem": page.problem(now),
-            "refusal": refusal,
-            "notes": program.module.notes,
-            "changes": self._changes.summary,
-            "changed": self._changes.places if is_editable and self._view != "compare" else [],
-            "select": selected,
-            "parts": page.parts(now),
-            "editable": is_editable,
-            "isEdited": bool(self._judge.generated) if self._is_about_scop else not self._judge.is_at_start,
-            "recipe": recipe,
-            "outline": self._outline_state(),
-            "talk": self._talk and {"question": self._talk.question, "answer": self._talk.answer},
-            "function": program.function.name,
-            "functions": [function.name for function in program.module],
-            "view": self._view,
-            "hint": VIEWS[self._view].hint,
-            "views": [[name, view.title, view.family in ("", self._family)] for name, view in VIEWS.items()],
-            "kernels": [
-                *([name, kernel.title] for name, kernel in KERNELS.items()),
-                [UPDATER, "The updater"],
-            ],
-            "passes": [kernel.applies for kernel in KERNELS.values() if kernel.applies],
-            "rules": self._rules(),
-            "stepper": None if stepper is None else stepper.state(),
-            "panels": more_panels
-            + [(title, page.panel_html(show, program.function)) for title, show in self._shown_panels()],
-            "canUndo": self._document.can_undo,
-            "canRedo": self._document.can_redo,
-        }
-
-    def _outline_state(self) -> dict[str, Any] | None:
-        """A small function needs no such buttons."""
-        outline, program = self._outline, self._now.program
-        if not VIEWS[self._view].has_outline or (len(program.by_place) < LARGE and outline == Outline()):
-            return None
-        return {
-            "folded": sorted(outline.folded),
-            "shown": len(outline.only),
-            "blocks": len(program.function.blocks),
-        }
-
-    def _recipe_box(self) -> tuple[dict[str, Any] | None, list[tuple[str, str]]]:
-        if not self._is_about_scop:
-            return None, []
-        try:
-            plan = self._plan()
-        except KitError:
-            return {"text": self.recipe}, []  # the canvas says why
-        from mssa_kit.widgets import recipes
-
-        panels = recipes.both_generators(plan, self._remembered) if self._view == "schedule" else []
-        return {"text": self.recipe} | recipes.state(plan), panels
-
-    def _rules(self) -> list[tuple[str, str, bool]]:
-        """Those that matter to what is on show; and any that is off, so that it cannot be forgotten."""
-        shown = dict(self._stepper.rules if self._stepper else {})
-        shown |= CODEGEN_RULES if self._view == "generated" else {}
-        shown |= ALIAS_RULES if VIEWS[self._view].asks_aliases else {}
-        shown |= {name: ALL_RULES[name] for name in self.off if name not in shown}
-        return [(name, meaning, name not in self._off) for name, meaning in shown.items()]
-
-    def _shown_panels(self) -> list[tuple[str, Callable[[Function], object]]]:
-        panels = list(self._panels.items())
-        if self._view == "kept" and self._stepper is None:
-            panels.insert(
-                0, ("Each use's clobber", lambda _: audit_clobbers(self._kept().memory, self._alias_off))
-            )
-        return panels
 
     def _obey(self, message: dict[str, Any]) -> None:
         if message.get("do") == "judge":

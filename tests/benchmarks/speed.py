@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 import timeit
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -42,9 +43,16 @@ def main():
         compare("opt", [sys.executable, "-m", "mssa_kit", "opt", *line], [tool("opt-22"), *line])
     compare("import", *([sys.executable, "-c", f"import {name}"] for name in ("mssa_kit", "networkx")))
     rng, count = random.Random(0), 10_000
-    successors = [[n + 1, max(1, min(count - 1, n + rng.randint(-8, 12)))] for n in range(count - 1)]
-    function = mk.parse(text_of([*successors, []]))
-    graph, defs = function.to_networkx(), rng.sample(function.blocks, 100)
-    ours = min(timeit.repeat(lambda: mk.iterated_frontier(function, defs), number=1))
-    theirs = min(timeit.repeat(lambda: nx.dominance_frontiers(graph, "b0"), number=1))
-    print(f"dominators and IDF {ours:.3f} s; networkx's dominators and frontiers {theirs:.3f} s")
+    shapes = {
+        "diamonds": [each for n in range(0, count - 1, 3) for each in ([n + 1, n + 2], [n + 3], [n + 3])],
+        "short jumps": [[n + 1, max(1, min(count - 1, n + rng.randint(-8, 12)))] for n in range(count - 1)],
+        "long jumps": [[n + 1, rng.randrange(1, count)] for n in range(count - 1)],
+        "a straight line": [[n + 1] for n in range(count - 1)],
+    }
+    for name, successors in shapes.items():
+        function = mk.parse(text_of([*successors, []]))
+        graph, defs = function.to_networkx(), rng.sample(function.blocks, 100)
+        jobs = partial(mk.iterated_frontier, function, defs), partial(nx.dominance_frontiers, graph, "b0")
+        runs = [[timeit.timeit(job, number=1) for job in jobs] for _ in range(15)]
+        ours, theirs = map(median, zip(*runs, strict=True))
+        print(f"dominators and IDF, {name}: {ours:.3f} s; networkx {theirs:.3f} s: {ours / theirs:.2f} times")
