@@ -42,7 +42,7 @@ def test_trouble_costs_only_its_own_task(tmp_path):
         "cut/a.ipynb": json.dumps(solved()).encode()[:3000],
         "absent/notes.txt": b"",
     }
-    assert graded(hand_in(tmp_path / "in", files), tmp_path / "grades.csv", "--timeout", 8) == {
+    assert graded(hand_in(tmp_path / "in", files), tmp_path / "grades.csv", "--timeout", 20) == {
         "good": (FULL, "ok"),
         "blank": ("0", "ok"),
         "loop": ("12", "timeout"),

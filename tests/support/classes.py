@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -51,8 +52,15 @@ def graded(submissions, out, *flags):
 
 
 def nbgrader(course, *arguments):
+    environment = os.environ | {
+        "PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
+    }  # for alembic
     subprocess.run(
-        [sys.executable, "-m", "nbgrader", *arguments], cwd=course, check=True, capture_output=True
+        [sys.executable, "-m", "nbgrader", *arguments],
+        cwd=course,
+        env=environment,
+        check=True,
+        capture_output=True,
     )
 
 

@@ -4,7 +4,6 @@ from itertools import count
 import pytest
 
 import mssa_kit as mk
-from mssa_kit.widgets import stepper
 from mssa_kit.widgets.kernels import KERNELS
 
 from support.graphs import chain, random_functions
@@ -169,7 +168,7 @@ def endless(defs):
     ],
 )
 def test_a_students_kernel_is_compared(yours, says, monkeypatch):
-    monkeypatch.setattr(stepper, "STUDENT_SECONDS", 0.3 if yours is endless else 60)
+    monkeypatch.setattr("mssa_kit.watch.SECONDS", 0.3 if yours is endless else 60)
     bench = mk.Workbench("branchy_loop", defs=["left"]).step_through("idf-dj", yours=yours)
     assert says in bench.frame["stepper"]["comparison"][1]
 
