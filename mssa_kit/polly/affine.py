@@ -83,8 +83,7 @@ class Affine:
         return function
 
     def unsigned(self, value: Value) -> isl.PwAff:
-        assert isinstance(value.type, IntType)
-        if isinstance(value, ConstantInt):
+        if isinstance(value, ConstantInt) and isinstance(value.type, IntType):
             return self.constant(value.value % (1 << value.type.bits))
         function = self.signed(value)
         if value.type is types.I1:

@@ -114,3 +114,12 @@ def test_what_is_no_scop_is_refused_with_its_instruction_and_left_alone():
     with pytest.raises(mk.KitError, match=r"store volatile.*%P"):
         mk.find_scop(mk.parse(text))
     assert str(regenerated(text, "ssa;isl")) == text
+
+
+def test_a_loop_that_compares_pointers_is_refused():
+    text = str(mk.example("copying")).replace("icmp slt i32 %i, %n", "icmp ult ptr %A, %B")
+    text = text.replace(
+        "%more = icmp ult ptr %A,", "%at = getelementptr i32, ptr %A, i32 %i\n%more = icmp ult ptr %at,"
+    )
+    with pytest.raises(mk.KitError, match="no integer"):
+        mk.find_scop(mk.parse(text))
