@@ -13,6 +13,7 @@ from mssa_kit.draw.picture import Picture
 from mssa_kit.draw.style import shortened
 from mssa_kit.errors import KitError
 
+NOT_ATTEMPTED = "Not attempted."  # the grader knows such a task by this message
 _LOOKS = {
     "right": ("✓ Right.", "#22a04f"),
     "wrong": ("✗ Not yet.", "#e5484d"),
@@ -38,7 +39,7 @@ class Wrong(KitError):
 
 class NotAttempted(Wrong):
     def __init__(self) -> None:
-        super().__init__("Not attempted.")
+        super().__init__(NOT_ATTEMPTED)
 
 
 class TookTooLong(Wrong):

@@ -81,10 +81,9 @@ class Picture:
 
     def svg(self, standalone: bool = True) -> str:
         """A standalone picture brings its colours and background; in a widget the page supplies them."""
-        head, gap = (
-            "",
-            "\n" * (not standalone),
-        )  # a line for each shape, so that the page can replace only some
+        head = ""
+        # In a widget each shape has a line, so that the page can replace only some.
+        gap = "" if standalone else "\n"
         body = gap.join(["", *map(_svg, self.shapes), ""])
         if standalone:
             used = {shape.style for shape, _, _ in flattened(self.shapes)} | {"paper"}

@@ -32,7 +32,7 @@ def statements(scop: Scop) -> tuple[Diagram, dict[str, Relation]]:
     diagram.description = f"statements of {scop.function.ref}"
     cards = dict(zip(scop.function.blocks, diagram.cards, strict=True))
     for block, card in cards.items():
-        card.dead = block not in scop.region.blocks
+        card.dead = block not in scop.region
     for statement in scop.statements:
         card, domain = cards[statement.block], brief(statement.domain.gist_params(scop.assumed))
         card.title, card.kind = shortened(domain.partition(" : ")[0], 40), "use"

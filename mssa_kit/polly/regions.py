@@ -36,9 +36,8 @@ class Shape:
     def regions_from(self, entry: Block) -> list[Region]:
         """Ever larger ones that hold a loop, each ending at a further post-dominator."""
         found, inside, pending = list[Region](), dict[Block, None](), [entry]
-        doors: set[Block] = (
-            set()
-        )  # blocks outside that lead in other than by the entry; and the entry's latches
+        # Blocks outside that lead in other than by the entry; and the entry's latches.
+        doors: set[Block] = set()
         if (loop := self.loops.innermost.get(entry)) and loop.header is entry:
             doors.update(loop.latches)
         exit_, has_loop = self.post.idom[entry], False

@@ -93,7 +93,8 @@ class Bench(Editing):
         self._off = switched_off(rules, ALL_RULES)
         if self._is_about_scop:
             self._program_changed()
-        self._rerun()
+        else:
+            self._rerun()
         self._refresh()
 
     @property

@@ -72,7 +72,7 @@ class Gradebook:
         wanted = "Canvas's Student and ID, or Moodle's Identifier and Grade, or its First name and Last name"
         self.sheet: Sheet = read_sheet(path, lambda cells: any(cells >= each for each in _LAYOUTS), wanted)
         self._points = next((row for row in self.sheet.rows if "pointspossible" in map(_folded, row)), None)
-        self._is_worksheet = self.sheet.column("identifier") is not None
+        self.is_worksheet = self.sheet.column("identifier") is not None
         self._rows: dict[tuple[str, str], list[list[str]]] = {}
         for row in self.sheet.rows:
             for key in self._keys(row):
@@ -97,7 +97,7 @@ class Gradebook:
         return self._rows.get(("name", _folded(score.student.removesuffix(f" ({score.id})"))), [])
 
     def column_for(self, title: str, most: float) -> int:
-        if self._is_worksheet:
+        if self.is_worksheet:
             return self.sheet.column("grade") or 0
         bare = [
             _folded(re.sub(r"^\w+: | \((\d+|Real)\)\s*$", "", each, flags=re.I)) for each in self.sheet.header
@@ -127,7 +127,7 @@ def merge(grades: Path, exported: Path, out: Path, exercise: str | None, column:
     names = list(dict.fromkeys(each.exercise for each in scores))
     if not names:
         raise KitError(f"{grades} has no scores" + f" for {exercise}" * bool(exercise))
-    if len(names) > 1 and (column or book.sheet.column("identifier") is not None):
+    if len(names) > 1 and (column or book.is_worksheet):
         raise KitError(f"one column holds one exercise; choose with --exercise from {', '.join(names)}")
     if out.exists() and (out.samefile(exported) or out.samefile(grades)):
         raise KitError(f"{out} is one of the inputs; choose another --out")

@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 
 from mssa_kit.course.exercise import Exercise, Notebook
+from mssa_kit.course.feedback import NOT_ATTEMPTED
 from mssa_kit.course.grading.script import Part, script
 from mssa_kit.course.grading.sitting import Ending, Settings, Sitting, sitting
 
@@ -83,7 +84,7 @@ class Marker:
         message = (
             "\n".join([*causes[-2:], _words(ending)])
             if part.is_attempted or ending.error != "NameError"
-            else "Not attempted."
+            else NOT_ATTEMPTED
         )
         return Mark(name, 0, points, message, ending.picture), ending
 
@@ -104,7 +105,7 @@ async def mark_notebook(exercise: Exercise, submission: Notebook, settings: Sett
                 # By now every cell has run, so a helper that stood too low is known. And an answer may have copies.
                 retries = part.retries[1:]
                 if "NameError" in ending.error + mark.message or (
-                    mark.message == "Not attempted." and parts[-1].code
+                    mark.message == NOT_ATTEMPTED and parts[-1].code
                 ):
                     retries = part.retries or ["pass"]
                 for source in retries:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from mssa_kit.course.feedback import as_image
+from mssa_kit.course.feedback import NOT_ATTEMPTED, as_image
 from mssa_kit.course.grading.batch import Grade
 from mssa_kit.course.grading.marking import Mark
 from mssa_kit.course.grading.sheets import number, write_rows
@@ -89,7 +89,7 @@ def _outcome(mark: Mark) -> str:
         "full marks"
         if mark.score == mark.points
         else "not attempted"
-        if mark.message == "Not attempted."
+        if mark.message == NOT_ATTEMPTED
         else "wrong or part"
     )
 

@@ -27,9 +27,9 @@ MAX_MESSAGE, MAX_PICTURE = 4000, 300_000  # characters kept of each
 
 
 class Settings(NamedTuple):
-    seed: str = "0"
-    seconds: int = 30  # for one cell
-    megabytes: int = 1024
+    seed: str
+    seconds: int  # for one cell
+    megabytes: int
 
 
 @dataclass

@@ -20,9 +20,8 @@ MAX_FILES = 200  # in one student's own zip
 _MOODLE = re.compile(r"(.+?)_(\d+)_assignsubmission_[a-z]+.*")
 _CANVAS = re.compile(r"([^_]*)_(?:late_)?(\d+)_\d+_.+", re.I)
 _BROKEN = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
-Reader = Callable[
-    [], bytes
-]  # a file is read only when it is needed, since a class's notebooks can fill the memory
+# A file is read only when it is needed, since a class's notebooks can fill the memory.
+Reader = Callable[[], bytes]
 
 
 @dataclass

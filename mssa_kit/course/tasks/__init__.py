@@ -1,4 +1,4 @@
-"""The checks of the course's exercises. Each module has those of a few lessons."""
+"""The checks of the course's exercises. Each lesson has a module."""
 
 from __future__ import annotations
 
@@ -14,8 +14,6 @@ _MODULES = {
     "04": "walking",
     "05": "updating",
     "06": "motion",
-}
-_MODULES |= {
     "07": "numbering",
     "08": "sinking",
     "09": "schedules",

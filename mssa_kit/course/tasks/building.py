@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Mapping
 from typing import Any
 
 from mssa_kit.course.tasks.dominance import idoms_of
@@ -24,6 +25,15 @@ def random_memory(
     kinds = {MemoryDef: "def", MemoryUse: "use", MemoryPhi: "phi"}
     names = {access: f"{kinds[type(access)]}{number}" for number, access in enumerate(memory, 1)}
     return successors, memory, {memory.live_on_entry: "liveOnEntry"} | names
+
+
+def operands_of(names: Mapping[MemoryAccess, str]) -> dict[str, list[str]]:
+    return {name: [names[operand] for operand in access.operands] for access, name in names.items()}
+
+
+def as_answers(versions: Mapping[str, MemoryAccess]) -> dict[str, object]:
+    """A student names a MemoryPhi by its block."""
+    return {key: each.block if isinstance(each, MemoryPhi) else each for key, each in versions.items()}
 
 
 class Predict(Prediction):
@@ -54,7 +64,7 @@ class Predict(Prediction):
     def expected(self) -> dict[str, object]:
         memory = memory_ssa(self.given)
         found = {name: memory[name].operands[0] for name in ("%w", "%x", "%y", "%z")}
-        return {name: each.block if isinstance(each, MemoryPhi) else each for name, each in found.items()}
+        return as_answers(found)
 
     def clue(self, key: str) -> str:
         return "Go back along every path. Do they all meet the same store first, whatever its address?"

@@ -58,9 +58,9 @@ exit:
                 "The suspect leaves this function as it is. It must think that nothing reads a store, "
                 "and a load after the loop would tell it otherwise."
             )
-        if not suspect(4).miscompiles(function):
+        if (answer := suspect(4).verdict(function).answer) != "differs":
             return (
-                f"The suspect changes it, but the verdict is `{suspect(4).verdict(function).answer}`. "
+                f"The suspect changes it, but the verdict is `{answer}`. "
                 f"Does the lost value reach the result?"
             )
         return None

@@ -207,7 +207,10 @@ def first_difference(expected: Mapping[Any, Any], result: Mapping[Any, Any]) -> 
     return next(key for key in [*expected, *result] if expected.get(key, ...) != result.get(key, ...))
 
 
-def truth(result: object) -> bool:
-    if result not in (True, False):
-        raise TypeError
-    return bool(result)
+class YesOrNo(Coding):
+    """The answer's result is True or False."""
+
+    def tidied(self, result: Any) -> Any:
+        if result not in (True, False):
+            raise TypeError
+        return bool(result)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from typing import TYPE_CHECKING, Any
 
-from mssa_kit.course.tasks.kinds import Case, Coding, Prediction, truth
+from mssa_kit.course.tasks.kinds import Case, Prediction, YesOrNo
 from mssa_kit.course.tasks.recipes import Recipe
 from mssa_kit.course.tasks.sketches import compared, lines, sketch
 from mssa_kit.draw.picture import Picture
@@ -78,7 +78,7 @@ def _harmed(events: list[Event]) -> tuple[int, str] | None:
     return None
 
 
-class Conflicts(Coding):
+class Conflicts(YesOrNo):
     sizes = range(1, 7)
     cases_of_each_size = 60
     hints = (
@@ -100,9 +100,6 @@ class Conflicts(Coding):
 
     def expected(self, case: Case) -> Any:
         return _harmed(case["events"]) is not None
-
-    def tidied(self, result: Any) -> Any:
-        return truth(result)
 
     def mistake(self, case: Case, expected: Any, result: Any) -> str:
         found = _harmed(case["events"])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from typing import Any
 
-from mssa_kit.course.tasks.kinds import Case, Coding, Construction, Prediction, truth
+from mssa_kit.course.tasks.kinds import Case, Construction, Prediction, YesOrNo
 from mssa_kit.course.tasks.sketches import as_text, compared, lines, sketch
 from mssa_kit.draw.picture import Picture
 from mssa_kit.execution.checking import check
@@ -88,7 +88,7 @@ def _obstacle(arm: list[tuple[str, str]], index: int, overlaps: set[tuple[str, s
     return None
 
 
-class CanMove(Coding):
+class CanMove(YesOrNo):
     sizes = range(1, 6)
     cases_of_each_size = 60
     hints = (
@@ -106,9 +106,6 @@ class CanMove(Coding):
 
     def expected(self, case: Case) -> Any:
         return _obstacle(**case) is None
-
-    def tidied(self, result: Any) -> Any:
-        return truth(result)
 
     def mistake(self, case: Case, expected: Any, result: Any) -> str:
         (kind, _), other = case["arm"][case["index"]], _obstacle(**case)

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from mssa_kit.polly.plan import Plan
 
 
-def _count(plan: Plan, kind: str) -> int:
-    return sum(kind in phi.name for block in plan.code("ssa").blocks for phi in block.phis)
+def _loop_phis(plan: Plan) -> int:
+    return sum(".loop" in phi.name for block in plan.code("ssa").blocks for phi in block.phis)
 
 
 def _some(rng: random.Random, size: int, stem: str) -> dict[str, str]:
@@ -38,9 +38,8 @@ class Predict(Prediction):
     def expected(self) -> dict[str, object]:
         from mssa_kit.polly.plan import Plan
 
-        return {step: _count(Plan(self.given, step), ".loop") for step in ("shift i0 3 S", "fuse i0")} | {
-            "reverse i0 T": _count(Plan(self.given, "reverse i0 T"), ".loop")
-        }
+        steps = ("shift i0 3 S", "fuse i0", "reverse i0 T")
+        return {step: _loop_phis(Plan(self.given, step)) for step in steps}
 
     def clue(self, key: str) -> str:
         return "Write out the new loops. Does the last iteration of the loop that holds `S` always run `S`?"
@@ -54,7 +53,7 @@ class Build(Recipe):
     )
 
     def lacks(self, plan: Plan) -> str | None:
-        count = _count(plan, ".loop")
+        count = _loop_phis(plan)
         return (
             None
             if count >= 2

@@ -6,7 +6,7 @@ import random
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-from mssa_kit.course.tasks.kinds import Case, Coding, Prediction, truth
+from mssa_kit.course.tasks.kinds import Case, Prediction, YesOrNo
 from mssa_kit.course.tasks.recipes import Recipe
 from mssa_kit.course.tasks.sketches import compared, lines, sketch
 from mssa_kit.draw.picture import Picture
@@ -92,7 +92,7 @@ def _broken(
     return None
 
 
-class IsLegal(Coding):
+class IsLegal(YesOrNo):
     sizes = range(2, 6)
     cases_of_each_size = 80
     hints = (
@@ -112,9 +112,6 @@ class IsLegal(Coding):
 
     def expected(self, case: Case) -> Any:
         return _broken(**case) is None
-
-    def tidied(self, result: Any) -> Any:
-        return truth(result)
 
     def mistake(self, case: Case, expected: Any, result: Any) -> str:
         found = _broken(**case)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import random
 from typing import Any
 
-from mssa_kit.course.tasks.building import random_memory
+from mssa_kit.course.tasks.building import as_answers, operands_of, random_memory
 from mssa_kit.course.tasks.kinds import Case, Coding, Construction, Prediction, first_difference
 from mssa_kit.course.tasks.sketches import Graph, as_text, compared, reverse, sketch
 from mssa_kit.draw.picture import Picture
 from mssa_kit.ir import Function
-from mssa_kit.memssa import MemoryPhi, memory_ssa
+from mssa_kit.memssa import memory_ssa
 from mssa_kit.memssa.audit import audit_clobbers
 from mssa_kit.memssa.optimise import optimise_uses
 from mssa_kit.memssa.updater import Updater
@@ -34,7 +34,7 @@ class Predict(Prediction):
         memory = memory_ssa(self.given)
         Updater(memory).move("store i32 2", before="%y")
         found = {name: memory[name].operands[0] for name in ("%x", "%y", "%z", "store i32 3")}
-        return {name: each.block if isinstance(each, MemoryPhi) else each for name, each in found.items()}
+        return as_answers(found)
 
     def clue(self, key: str) -> str:
         return "Which versions reach it, now that the store stands in `then`?"
@@ -90,8 +90,7 @@ class Remove(Coding):
         while True:
             _, _, names = random_memory(rng, size)
             if defs := [name for name in names.values() if name.startswith("def")]:
-                operands = {name: [names[each] for each in access.operands] for access, name in names.items()}
-                return {"operands": operands, "gone": rng.choice(defs)}
+                return {"operands": operands_of(names), "gone": rng.choice(defs)}
 
     def expected(self, case: Case) -> Any:
         operands = _without(case["operands"], case["gone"], case["operands"][case["gone"]][0])

@@ -6,19 +6,13 @@ import random
 from collections.abc import Container
 from typing import Any
 
-from mssa_kit.course.tasks.building import random_memory
+from mssa_kit.course.tasks.building import as_answers, operands_of, random_memory
 from mssa_kit.course.tasks.kinds import Case, Coding, Construction, Prediction
 from mssa_kit.course.tasks.sketches import Graph, as_text, reverse, sketch
 from mssa_kit.draw.picture import Picture
 from mssa_kit.ir import Function, Load
 from mssa_kit.memssa import MemoryDef, MemoryPhi, memory_ssa
 from mssa_kit.memssa.walker import Walker
-
-
-def random_versions(rng: random.Random, size: int) -> dict[str, list[str]]:
-    """What each version of a real MemorySSA names."""
-    _, _, names = random_memory(rng, size, loads=False)
-    return {name: [names[operand] for operand in access.operands] for access, name in names.items()}
 
 
 def first_met(operands: Graph, start: str, stops: Container[str]) -> set[str]:
@@ -57,7 +51,7 @@ class Predict(Prediction):
     def expected(self) -> dict[str, object]:
         walker = Walker(memory_ssa(self.given))
         found = {name: walker.clobber(name) for name in ("%w", "%x", "%y", "%z")}
-        return {name: each.block if isinstance(each, MemoryPhi) else each for name, each in found.items()}
+        return as_answers(found)
 
     def clue(self, key: str) -> str:
         return "Which is the first store above it that may touch its bytes? Is it the same on every path?"
@@ -99,7 +93,7 @@ class Walk(Coding):
     )
 
     def case(self, rng: random.Random, size: int) -> Case:
-        operands = random_versions(rng, size)
+        operands = operands_of(random_memory(rng, size, loads=False)[2])
         writers = {name for name in operands if name.startswith("def") and rng.random() < 0.35}
         return {"operands": operands, "writers": writers, "start": rng.choice(list(operands)[-3:])}
 
