@@ -189,3 +189,12 @@ def test_notebook_7(lab):
     with lab.notebook([OPEN.format("'diamond'")], classic=True) as page:
         drag(page, row(page, "store i32 2"), block(page, "then"))
         expect(page.locator(".mk-verdict")).to_contain_text("Differs")
+
+
+def test_the_source_can_be_edited_while_code_is_generated(lab):
+    with lab.notebook([OPEN.format("'total'") + ".step_through('polly-codegen', at=4)"]) as page:
+        page.get_by_title("Show or hide the text").click()
+        page.get_by_label("LLVM IR").fill(str(mk.example("total")).replace("@total", "@renamed"))
+        expect(page.get_by_role("img", name="control-flow graph of @renamed")).to_be_visible()
+        page.get_by_title("Show or hide the text").click()
+        expect(page.locator(".mk-state")).to_be_visible()

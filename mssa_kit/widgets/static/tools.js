@@ -85,7 +85,9 @@ function selectionBar(bench) {
     const hint = !bench.frame.editable
       ? bench.frame.stepper.isReplay
         ? "A dashed arrow goes from a load to the write that it really read. Close the replay to edit."
-        : `This is the code halfway. Edit the text, or ${bench.frame.view === "kept" ? "go to the last step" : "close the stepper"} to edit here.`
+        : bench.frame.recipe
+          ? "This is the new code, halfway. ◧ shows the source, to edit."
+          : `This is the code halfway. Edit the text, or ${bench.frame.view === "kept" ? "go to the last step" : "close the stepper"} to edit here.`
       : bench.frame.hint ||
         (bench.showsRows ? "Click a row or a block. Drag a row to move it; double-click to edit it." : "Click a block to see more, or to change its edges.");
     const large = bench.frame.outline?.shown ? "A dashed edge passes blocks that are not shown." : "Click a row, then Focus, to see only its neighbourhood.";
